@@ -1,0 +1,1 @@
+"""The write path: bytes, typed records, clean rows, one transaction."""
