@@ -1,0 +1,137 @@
+"""What follows from a batch's changes: totals, links, search texts, and erasure that lasts."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import unquote
+
+from roundlog.db.ingest.changes import Changes, Row
+from roundlog.db.ingest.totals import add_usage, finish_round, totals_of, usage_of
+from roundlog.db.models import Call, Feedback, Job, Round, ToolRun, Violation
+from roundlog.db.search import fold
+from roundlog.db.tables import CALL_TEXTS, JOBS, ROUNDS, changed
+
+_NO_TOTALS = totals_of(ROUNDS.row())
+
+
+def blanked(row: Row) -> Row:
+    return changed(row, erased=True, **dict.fromkeys(row.personal))
+
+
+def keep_native_rows(changes: Changes[Any]) -> None:
+    """A trace never replaces or removes what a native record said."""
+    for id, row in list(changes.wanted.items()):
+        old = changes.stored[id]
+        if old and old.digest is not None and (row is None or row.digest is None):
+            del changes.wanted[id]
+
+
+async def keep_erased(rounds: Changes[Round], everything: Iterable[Changes[Any]]) -> None:
+    """Text comes back neither to an erased row nor, with a late record, to an erased round."""
+    rows = [(changes, row) for changes in everything for row in changes.wanted.values() if row]
+    await rounds.fetch(round_id for _, row in rows if (round_id := getattr(row, "round_id", None)))
+    erased = {
+        round.id for round in (*rounds.stored.values(), *rounds.wanted.values()) if round and round.erased
+    }
+    for changes, row in rows:
+        old = changes.stored[row.id]
+        if row.erased or (old and old.erased) or (erased and getattr(row, "round_id", None) in erased):
+            changes.wanted[row.id] = blanked(row)
+
+
+async def update_rounds(rounds: Changes[Round], calls: Changes[Call]) -> None:
+    added: defaultdict[str, list[Call]] = defaultdict(list)
+    recount: set[str] = set()  # the rounds in which a counted call changed
+    for old_call, call in calls.pairs():
+        if old_call and old_call.round_id:
+            recount.add(old_call.round_id)
+        if call and call.round_id:
+            added[call.round_id].append(call)
+    ids = {*rounds.wanted, *added, *recount}
+    await rounds.fetch(ids)
+    added.update({id: [] for id in recount})
+    for call in await calls.linked("group_id", recount) if recount else ():
+        if call.round_id:
+            added[call.round_id].append(call)
+    counted = {id: old for id in ids - recount if (old := rounds.stored[id])}
+    await calls.fetch(call_id for old in counted.values() for call_id in old.deciding_call_ids)
+
+    for id in ids:
+        old = rounds.stored[id]
+        head = rounds.get(id) or ROUNDS.row(
+            account_id=rounds.account_id, id=id, erased=bool(old and old.erased)
+        )
+        round = changed(head, **(totals_of(counted[id]) if id in counted else _NO_TOTALS))
+        finish_round(round, added[id], filter(None, map(calls.get, round.deciding_call_ids)))
+        exists = round.call_count or round.updated_at
+        rounds.wanted[id] = (blanked(round) if round.erased else round) if exists else None
+
+
+async def update_jobs(jobs: Changes[Job], calls: Changes[Call]) -> None:
+    moves = [
+        (call, call.job_id, sign)
+        for pair in calls.pairs()
+        for call, sign in zip(pair, (-1, 1), strict=True)
+        if call and call.job_id
+    ]
+    ids = {*jobs.wanted, *(job_id for _, job_id, _ in moves)}
+    await jobs.fetch(ids)
+    totals = {
+        id: changed(job, **usage_of(jobs.stored[id] or JOBS.row())) for id in ids if (job := jobs.get(id))
+    }
+    for call, job_id, sign in moves:
+        if jobs.stored[job_id]:
+            add_usage(totals[job_id], call, sign)
+    if new := {id for id in totals if not jobs.stored[id]}:  # their calls may have come first
+        for call in await calls.linked("job_id", new):
+            add_usage(totals[call.job_id or ""], call)
+    jobs.wanted.update(totals)
+
+
+async def link_feedbacks(feedbacks: Changes[Feedback], rounds: Changes[Round]) -> None:
+    """A rating that names only a round follows that round's answer."""
+    moved = {id for id, round in rounds.wanted.items() if _answer_id(round) != _answer_id(rounds.stored[id])}
+    for feedback in await feedbacks.linked("round_id", moved):
+        feedbacks.wanted[feedback.id] = changed(feedback)
+    await feedbacks.fetch(feedbacks.wanted)
+    for feedback in filter(None, feedbacks.wanted.values()):
+        round = rounds.get(feedback.round_id) if feedback.round_id else None
+        feedback.rated_call_id = feedback.call_id or _answer_id(round)
+
+
+def _answer_id(round: Round | None) -> str | None:
+    return round.answer_call_id if round else None
+
+
+def fold_texts(
+    feedbacks: Changes[Feedback], tool_runs: Changes[ToolRun], violations: Changes[Violation]
+) -> None:
+    for feedback in filter(None, feedbacks.wanted.values()):
+        feedback.search_text = fold(feedback.reason, feedback.comment)
+    for run in filter(None, tool_runs.wanted.values()):
+        readable = run.endpoint and unquote(run.endpoint).replace("\0", "\ufffd")
+        run.search_text = fold(run.tool_name, run.endpoint, readable if readable != run.endpoint else None)
+    for violation in filter(None, violations.wanted.values()):
+        violation.search_text = fold(violation.message)
+
+
+async def save_call_texts(calls: Changes[Call]) -> None:
+    """Call this before the calls are saved."""
+
+    def searchable(call: Call | None) -> tuple[str | None, ...]:
+        return (call.group_id, call.input, call.output) if call and (call.input or call.output) else ()
+
+    pairs = [(old, new) for old, new in calls.pairs() if searchable(old) != searchable(new)]
+    stale = {old.group_id for old, _ in pairs if old and searchable(old)}
+    indexed = [new for _, new in pairs if new and new.group_id not in stale]
+    indexed += await calls.linked("group_id", stale)
+    holders: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for call in indexed:
+        for text in filter(None, {call.input, call.output}):
+            holders[call.group_id, text].append(call.id)
+    rows = [
+        CALL_TEXTS.row(account_id=calls.account_id, group_id=group_id, call_ids=ids, search_text=fold(text))
+        for (group_id, text), ids in holders.items()
+    ]
+    await CALL_TEXTS.delete(calls.db, calls.account_id, stale, by="group_id")
+    await CALL_TEXTS.insert(calls.db, rows)

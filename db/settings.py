@@ -1,0 +1,96 @@
+"""The `ROUNDLOG_*` variables."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from roundlog.db.errors import InputError
+
+
+def _home(as_root: str, as_user: Path) -> Path:
+    # PostgreSQL refuses root, and the user that it runs as instead cannot enter root's home.
+    return Path(as_root, "roundlog") if os.geteuid() == 0 else as_user / "roundlog"
+
+
+def _database_url(url: str) -> str:
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise ValueError("must start with postgresql://")
+    try:
+        urlsplit(url)
+    except ValueError:
+        raise ValueError("is not a valid URL; percent-encode special characters in the password") from None
+    return url
+
+
+def _secure_url(url: str) -> str:
+    parts = urlsplit(url)
+    local = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+    if not local and (parts.scheme != "https" or not parts.hostname):
+        raise ValueError("must be an https:// address (http:// only for localhost)")
+    return url
+
+
+def _origin(text: str) -> str:
+    parts = urlsplit(text.lower())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/") or "*" in text:
+        raise ValueError(f"has {text!r}, which is no origin such as https://app.example.com")
+    return f"{parts.scheme}://{parts.netloc}".removesuffix(":443" if parts.scheme == "https" else ":80")
+
+
+DatabaseUrl = Annotated[str, AfterValidator(_database_url)]
+SecureUrl = Annotated[str, AfterValidator(_secure_url)]
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+Origins = Annotated[
+    list[Annotated[str, AfterValidator(_origin)]],
+    NoDecode,
+    BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value),
+]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="ROUNDLOG_", env_ignore_empty=True, str_strip_whitespace=True
+    )
+
+    database_url: DatabaseUrl | None = None
+    replica_url: DatabaseUrl | None = None
+    data_dir: Folder = _home("/var/lib", platformdirs.user_data_path())
+    cache_dir: Folder = _home("/var/cache", platformdirs.user_cache_path())
+    postgres_bin: Literal["download"] | Folder | None = Field(None, union_mode="left_to_right")
+
+    ingest_processes: Annotated[int, Field(ge=1, le=64)] = 2
+    cors_origins: Origins = []
+    metrics_token: Annotated[str, Field(min_length=16)] | None = None
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
+
+    oidc_issuer: SecureUrl | None = None
+    oidc_audience: str | None = None
+    oidc_jwks_url: SecureUrl | None = None
+    oidc_account_claim: str = "account"
+    oidc_role_claim: str = "role"
+    oidc_admin_role: str = "admin"
+    oidc_member_role: str = "member"
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if bool(self.oidc_issuer) != bool(self.oidc_audience):
+            raise ValueError("ROUNDLOG_OIDC_ISSUER and ROUNDLOG_OIDC_AUDIENCE must be set together")
+        if self.replica_url and not self.database_url:
+            raise ValueError("ROUNDLOG_REPLICA_URL needs ROUNDLOG_DATABASE_URL")
+        return self
+
+
+def load_settings() -> Settings:
+    """Its errors name the variable but never quote a URL, which may hold a password."""
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = f"ROUNDLOG_{first['loc'][0]} ".upper() if first["loc"] else ""
+        reason = first["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        raise InputError(f"{name}{reason}.") from None
