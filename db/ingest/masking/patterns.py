@@ -1,0 +1,59 @@
+"""An account's own regular expressions, run by RE2, which never backtracks."""
+
+import re
+from collections.abc import Iterator
+
+import re2
+
+from roundlog.db.ingest.rewriting.edits import MASKED, REDACTED, Hit
+from roundlog.db.ingest.rewriting.views import EDGE
+
+_MARKS = re.compile(f"{re.escape(MASKED)}|{re.escape(REDACTED)}")
+_PIECES = re.compile(f"[^{EDGE}]+")
+
+OPTIONS = re2.Options()
+OPTIONS.log_errors = False
+OPTIONS.never_capture = True
+
+
+def compile_pattern(pattern: str) -> "re2._Regexp":
+    """Raises ValueError with RE2's reason."""
+    try:
+        return re2.compile(pattern, OPTIONS)
+    except re2.error as error:
+        raise ValueError(error.args[0].decode(errors="replace")) from None
+
+
+class Pattern:
+    """`^` and `$` match at the ends of a line or a JSON string, and no match leaves its string."""
+
+    def __init__(self, pattern: str) -> None:
+        if compile_pattern(pattern).fullmatch(""):
+            raise ValueError("it matches the empty text")
+        self._regexp = compile_pattern(f"(?m){pattern}")
+
+    def _spans(self, text: str) -> list[tuple[int, int]]:
+        lines = text.replace(EDGE, "\n").encode(errors="replace").decode()
+        spans = [match.span() for match in self._regexp.finditer(lines)]
+        if all(text.find(EDGE, start, end) < 0 for start, end in spans):
+            return spans
+        return [
+            (piece.start() + match.start(), piece.start() + match.end())
+            for piece in _PIECES.finditer(text)
+            for match in self._regexp.finditer(lines[piece.start() : piece.end()])
+        ]
+
+    def find(self, text: str) -> Iterator[Hit]:
+        """What lies inside a mark is left alone, so masking twice changes nothing."""
+        marks = _MARKS.finditer(text)
+        mark = next(marks, None)
+        for start, end in self._spans(text):
+            while mark and mark.start() < end:
+                if start < mark.start():
+                    yield Hit(start, mark.start())
+                start = max(start, mark.end())
+                if mark.end() > end:
+                    break
+                mark = next(marks, None)
+            if start < end:
+                yield Hit(start, end)

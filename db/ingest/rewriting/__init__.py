@@ -1,0 +1,1 @@
+"""Replaces parts of a text and leaves every other character alone. Credentials and masking share it."""
