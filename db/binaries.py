@@ -26,7 +26,7 @@ _USUAL_PLACES = (
 def _major(folder: Path) -> int:
     """0 unless the folder holds a server with the extensions that Roundlog needs."""
     try:
-        config = [folder / "pg_config", "--version", "--sharedir"]
+        config = [str(folder / "pg_config"), "--version", "--sharedir"]
         version, share = subprocess.run(
             config, capture_output=True, text=True, check=True
         ).stdout.splitlines()

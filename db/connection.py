@@ -1,5 +1,6 @@
 """Tortoise's connection pools, each set up for one kind of work."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from enum import StrEnum
@@ -31,7 +32,10 @@ class Pool(StrEnum):
     REPLICA_LISTS = "replica_lists"
 
 
-_ONE_PLAN = "SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off;"
+_ONE_PLAN = """
+    SET plan_cache_mode = force_generic_plan;
+    SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off;
+"""
 _READ = f"SET statement_timeout = '{READ_SECONDS}s'; SET random_page_cost = 1.1;"
 _FRESH_PLAN = "SET plan_cache_mode = force_custom_plan; SET work_mem = '32MB';"
 # A commit must reach the disk whatever the server's default; a stricter default stays. A writer that
@@ -128,3 +132,10 @@ def outages() -> Iterator[None]:
         if isinstance(error, asyncpg.DiskFullError):
             raise UnavailableError("The database's disk is full.") from error
         raise UnavailableError("The database is not available; try again shortly.") from error
+
+
+async def ping() -> None:
+    """Raises UnavailableError unless the primary answers."""
+    with outages():
+        async with asyncio.timeout(CONNECT_SECONDS), client(Pool.ADMIN).acquire_connection() as db:
+            await db.execute("SELECT 1")

@@ -80,7 +80,7 @@ class PrivateServer:
             os.chown(path, self._user.pw_uid, self._user.pw_gid)
 
     def _create(self) -> None:
-        """Builds the cluster beside its place, so that an interrupted first start leaves nothing half made."""
+        """Builds the cluster beside its place, so that an interrupted start leaves nothing half made."""
         for folder in (self._home, self._bin):
             if self._user and self._run("test", "-x", folder).returncode:
                 raise RoundlogError(

@@ -9,6 +9,10 @@ class InputError(RoundlogError):
     """The input is wrong, and sending it again will not help."""
 
 
+class ForbiddenError(RoundlogError):
+    """The caller is known, but their role does not allow this."""
+
+
 class TooLargeError(RoundlogError):
     """The input, or what it asks for, is past a stated limit."""
 

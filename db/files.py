@@ -1,6 +1,8 @@
-"""Folders and file locks for the private database."""
+"""Folders, file locks, and files that appear whole or not at all."""
 
 import fcntl
+import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,3 +24,22 @@ def locked(path: Path, kind: int = fcntl.LOCK_EX) -> Iterator[IO[str]]:
     with path.open("a") as file:
         fcntl.flock(file, kind)
         yield file
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[IO[bytes]]:
+    """Only its owner can read the file, and it takes its name once the block has ended well."""
+    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        with path.open("wb") as stream:
+            yield stream
+        return
+    path = path.resolve()
+    path.parent.stat()
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
+        try:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+            os.replace(file.name, path)
+        finally:
+            Path(file.name).unlink(missing_ok=True)

@@ -17,9 +17,9 @@ BIN_SQL = (
 ONE_SQL = f"coalesce(('1e' || {_DIGITS} * {BIN_SQL}::int)::numeric, 0)"
 
 
-def percentile(histogram: Decimal, percent: int) -> int | None:
+def percentile(histogram: Decimal | int, percent: int) -> int | None:
     """The duration of nearest rank, or None if nothing was counted."""
-    digits = f"{histogram:f}"
+    digits = f"{Decimal(histogram):f}"
     counts = [int(digits[max(end - _DIGITS, 0) : end]) for end in range(len(digits), 0, -_DIGITS)]
     rank = ceil(sum(counts) * percent / 100)
     for number, count in enumerate(counts):

@@ -8,6 +8,7 @@ from roundlog.db import migrations
 from roundlog.db.connection import APP, Pool
 from roundlog.db.errors import RoundlogError
 
+HISTORY = "tortoise_migrations"
 _LOCK = 0x526F756E646C6F67  # "Roundlog"
 _OLDEST_SERVER = 15
 
@@ -28,8 +29,8 @@ async def migrate() -> None:
         if server["encoding"] != "UTF8":
             raise RoundlogError(f"The database's encoding must be UTF8, not {server['encoding']}.")
         applied: set[str] = set()
-        if await db.execute_query_dict("SELECT 1 WHERE to_regclass('tortoise_migrations') IS NOT NULL"):
-            rows = await db.execute_query_dict("SELECT name FROM tortoise_migrations WHERE app = 'roundlog'")
+        if await db.execute_query_dict(f"SELECT 1 WHERE to_regclass('{HISTORY}') IS NOT NULL"):
+            rows = await db.execute_query_dict(f"SELECT name FROM {HISTORY} WHERE app = 'roundlog'")
             applied = {row["name"] for row in rows}
         if newer := applied - known:
             raise RoundlogError(
@@ -38,4 +39,7 @@ async def migrate() -> None:
         if known - applied:
             from tortoise.migrations.executor import MigrationExecutor  # slow to import, and rarely needed
 
-            await MigrationExecutor(db, {"roundlog": APP}).migrate()
+            executor = MigrationExecutor(db, {"roundlog": APP})
+            # Its first look at a missing history table would abort the transaction.
+            await executor.recorder.ensure_schema(executor._schema_editor(atomic=False))
+            await executor.migrate()

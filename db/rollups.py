@@ -46,7 +46,8 @@ class Rollup:
         keys, names = ", ".join(self.keys), ", ".join(self.measures)
         return f"""
             INSERT INTO {self.name} AS old (account_id, lane, minutes, start, {keys}, {names})
-            SELECT $1::int, $2::int, minutes, date_bin(minutes * interval '1 minute', start, 'epoch'::timestamptz),
+            SELECT $1::int, $2::int, minutes,
+                date_bin(minutes * interval '1 minute', start, 'epoch'::timestamptz),
                 {keys}, {", ".join(f"sum({name})" for name in self.measures)}
             FROM (
                 SELECT date_bin('{BUCKET_MINUTES[-1]} minutes', started_at, 'epoch'::timestamptz) AS start,

@@ -61,7 +61,7 @@ class Settings(BaseSettings):
     replica_url: DatabaseUrl | None = None
     data_dir: Folder = _home("/var/lib", platformdirs.user_data_path())
     cache_dir: Folder = _home("/var/cache", platformdirs.user_cache_path())
-    postgres_bin: Literal["download"] | Folder | None = Field(None, union_mode="left_to_right")
+    postgres_bin: Literal["download"] | Folder | None = Field(default=None, union_mode="left_to_right")
 
     ingest_processes: Annotated[int, Field(ge=1, le=64)] = 2
     cors_origins: Origins = []

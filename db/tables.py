@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import Any, Generic, Protocol, TypeVar, cast
 
 import msgspec
+from tortoise import Model, Tortoise
 from tortoise.contrib.postgres.fields import ArrayField
 from tortoise.fields import Field, TextField
 
@@ -48,10 +49,9 @@ class Table(Generic[Row]):
             ),
         )
 
-    def selection(self, texts: Collection[str]) -> str:
+    def selection(self, texts: frozenset[str]) -> str:
         """The select list for a row, with null in place of the texts that are not named."""
-        skipped = self.texts.difference(texts)
-        return ", ".join(f'NULL AS "{name}"' if name in skipped else f'"{name}"' for name in self.columns)
+        return _selection(self.columns, self.texts - texts)
 
     async def lookup(self, db: Fetcher, account_id: int, keys: Collection[str], by: str = "id") -> list[Row]:
         """The whole rows whose column `by` is one of the keys."""
@@ -75,15 +75,25 @@ class Table(Generic[Row]):
 
 
 @cache
-def probe_sql(table: str, selection: str, by: str, rest: str = "OFFSET 0") -> str:
+def _selection(columns: tuple[str, ...], skipped: frozenset[str]) -> str:
+    return ", ".join(f'NULL AS "{name}"' if name in skipped else f'"{name}"' for name in columns)
+
+
+@cache
+def probe_sql(table: str, selection: str, by: str) -> str:
     """One index probe for each key in $2.
 
     With `= ANY($2)`, PostgreSQL scans the whole account whenever its statistics take that for small.
     """
     return (
         f"SELECT hit.* FROM unnest($2::text[]) AS wanted(key), LATERAL "
-        f'(SELECT {selection} FROM "{table}" WHERE account_id = $1 AND "{by}" = wanted.key {rest}) AS hit'
+        f'(SELECT {selection} FROM "{table}" WHERE account_id = $1 AND "{by}" = wanted.key OFFSET 0) AS hit'
     )
+
+
+def table_names(base: type[Model] = Model) -> list[str]:
+    assert Tortoise.apps
+    return [model._meta.db_table for model in Tortoise.apps.get_models_iterable() if issubclass(model, base)]
 
 
 def table_of(row: Row) -> Table[Row]:

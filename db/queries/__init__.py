@@ -1,0 +1,1 @@
+"""Reads. Each takes the account's reader first."""

@@ -1,0 +1,46 @@
+"""The list of model calls, and the statistics of their attempts."""
+
+from typing import Any
+
+from roundlog.db import rollups, tables
+from roundlog.db.queries.filters import Where, at_least
+from roundlog.db.queries.paging import Listing
+from roundlog.db.queries.reader import Reader
+from roundlog.db.queries.stats import Statistic
+from roundlog.db.search import like_pattern
+
+
+def _search(where: Where, text: str) -> None:
+    if text:
+        where.add(
+            f"""EXISTS (SELECT FROM call_text AS t WHERE t.account_id = $1 AND t.account_id > 0
+            AND t.group_id = call.group_id AND call.id = ANY(t.call_ids)
+            AND t.search_text LIKE {where.bind(like_pattern(text))})"""
+        )
+
+
+AI_ACTIONS = Listing(
+    tables.CALLS,
+    "started_at",
+    {
+        "providers": "providers__overlap",
+        "models": "models__overlap",
+        "statuses": "status__in",
+        "tool_names": "tool_names__overlap",
+        "min_duration_ms": at_least("duration_ms"),
+        "search": _search,
+    },
+    only="NOT internal",
+)
+
+USAGE_STATS = Statistic.of_rollup(rollups.USAGE, "attempt_count", MODEL="model", PROVIDER="provider")
+
+
+async def unpriced_models(account_id: int) -> list[Any]:
+    """Provider, model, the number of attempts with no price, and the last day of one."""
+    return await Reader(account_id, lambda _: frozenset()).fetch(
+        """SELECT provider, model, sum(unpriced_attempt_count), max(start)::date FROM usage_rollup
+        WHERE account_id = $1 AND minutes = 1440 AND unpriced_attempt_count <> 0
+        GROUP BY 1, 2 HAVING sum(unpriced_attempt_count) > 0 ORDER BY 3 DESC, 1, 2""",
+        filtered=True,
+    )

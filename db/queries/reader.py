@@ -1,0 +1,99 @@
+"""One request's access to one account's rows, within the limits on what it may load."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import lru_cache
+from typing import Any
+
+import asyncpg
+
+from roundlog.db.connection import READ_SECONDS, Pool, client, outages
+from roundlog.db.errors import TooLargeError
+from roundlog.db.tables import Row, Table, probe_sql
+
+MAX_ROWS = 100_000
+MAX_TEXT_BYTES = 64 << 20
+MAX_SECONDS = 30
+
+TOO_MANY = f"The response would hold more than {MAX_ROWS:,} objects; ask for fewer."
+
+# An account's filtered reads get half of their pool at most, so slow ones cannot starve other accounts.
+_turns: defaultdict[int, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(4))
+
+
+@lru_cache(maxsize=1024)
+def _metered(sql: str, texts: frozenset[str], budget: int) -> str:
+    """Stops at the first row past the budget of bytes, and ends each row with the bytes so far."""
+    size = " + ".join(f'coalesce(octet_length("{name}"), 0)' for name in sorted(texts))
+    return f"""
+        SELECT * FROM (SELECT *, sum({size}) OVER (ROWS UNBOUNDED PRECEDING) AS bytes FROM ({sql}) AS found)
+        AS counted WHERE bytes - ({size}) <= ${budget}::bigint"""
+
+
+class Reader:
+    """`texts` names the text columns to fetch for a table; the others come back null."""
+
+    def __init__(self, account_id: int, texts: Callable[[Table[Any]], frozenset[str]]) -> None:
+        self.account_id = account_id
+        self.texts = texts
+        self.primary = False  # set after a write, which a replica may not have yet
+        self.statements = 0
+        self._rows_left = MAX_ROWS
+        self._bytes_left = MAX_TEXT_BYTES
+        self._deadline = time.monotonic() + MAX_SECONDS
+
+    def limit_text(self, size: int) -> None:
+        self._bytes_left = size
+
+    async def fetch(self, sql: str, *args: Any, filtered: bool = False) -> list[Any]:
+        """$1 is the account. A `filtered` statement is planned for its values."""
+        if not filtered:
+            return await self._fetch(Pool.KEYS if self.primary else Pool.REPLICA_KEYS, sql, args)
+        async with _turns[self.account_id]:
+            return await self._fetch(Pool.LISTS if self.primary else Pool.REPLICA_LISTS, sql, args)
+
+    async def _fetch(self, pool: Pool, sql: str, args: tuple[Any, ...]) -> list[Any]:
+        with outages():
+            async with client(pool).acquire_connection() as db:
+                self.count(0)
+                if time.monotonic() > self._deadline:
+                    raise TooLargeError(f"The query ran for more than {MAX_SECONDS} s; ask for less at once.")
+                self.statements += 1
+                try:
+                    records: list[Any] = await db.fetch(sql, self.account_id, *args)
+                except asyncpg.QueryCanceledError:
+                    raise TooLargeError(
+                        f"A read took more than {READ_SECONDS} s; narrow the filter or the period."
+                    ) from None
+        return records
+
+    def count(self, rows: int) -> None:
+        self._rows_left -= rows
+        if self._rows_left < 0:
+            raise TooLargeError(TOO_MANY)
+        if self._bytes_left < 0:
+            raise TooLargeError(
+                f"The query would load more than {MAX_TEXT_BYTES >> 20} MiB of text; ask for less."
+            )
+
+    def selection(self, table: Table[Row]) -> str:
+        return table.selection(self.texts(table))
+
+    async def rows(self, table: Table[Row], sql: str, *args: Any, filtered: bool = False) -> list[Row]:
+        """The rows of a statement that selects `selection(table)`."""
+        if texts := self.texts(table):
+            sql = _metered(sql, texts, len(args) + 2)
+            records = await self.fetch(sql, *args, self._bytes_left, filtered=filtered)
+            self._bytes_left -= records[-1][-1] if records else 0
+            records = [record[:-1] for record in records]
+        else:
+            records = await self.fetch(sql, *args, filtered=filtered)
+        self.count(len(records))
+        return table.rows(records)
+
+    async def lookup(self, table: Table[Row], keys: Collection[str], by: str = "id") -> list[Row]:
+        """The rows whose column `by` is one of the keys, in no order."""
+        sql = f"{probe_sql(table.name, self.selection(table), by)} LIMIT {MAX_ROWS + 1}"
+        return await self.rows(table, sql, keys)

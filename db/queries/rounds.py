@@ -1,0 +1,20 @@
+"""The list of rounds."""
+
+from roundlog.db import tables
+from roundlog.db.queries.filters import at_least
+from roundlog.db.queries.paging import Listing
+
+ROUNDS = Listing(
+    tables.ROUNDS,
+    "started_at",
+    {
+        "statuses": "status__in",
+        "models": "models__overlap",
+        "conversation_id": "conversation_id",
+        "widget_id": "widget_id",
+        "visitor_id": "visitor_id",
+        "min_cost_usd": at_least("coalesce(cost_usd, -1)"),
+        "min_duration_ms": at_least("coalesce(duration_ms, -1)"),
+        "retried": "retried",
+    },
+)

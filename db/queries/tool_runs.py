@@ -1,0 +1,22 @@
+"""The list of tool runs, and their statistics."""
+
+from roundlog.db import rollups, tables
+from roundlog.db.queries.filters import search
+from roundlog.db.queries.paging import Listing
+from roundlog.db.queries.stats import Statistic
+
+TOOL_RUNS = Listing(
+    tables.TOOL_RUNS,
+    "started_at",
+    {
+        "tool_names": "tool_name__in",
+        "toolkits": "toolkit__in",
+        "statuses": "status__in",
+        "failure_kinds": "failure_kind__in",
+        "http_statuses": "http_status__in",
+        "retried": lambda where, retried: where.add("retry_count > 0" if retried else "retry_count = 0"),
+        "search": search,
+    },
+)
+
+TOOL_STATS = Statistic.of_rollup(rollups.TOOLS, "run_count", TOOL="tool_name", TOOLKIT="toolkit")
