@@ -1,0 +1,95 @@
+"""What the commands share: the database, text files, and output that is safe for a terminal."""
+
+import sys
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, ParamSpec, TypeVar
+
+import typer
+
+from roundlog.db.errors import InputError, UnavailableError
+
+P = ParamSpec("P")
+Result = TypeVar("Result")
+
+AccountName = Annotated[str, typer.Option("--account", help="The account's name.", show_default=False)]
+
+
+def printable(text: str) -> str:
+    """With control characters escaped, so that nobody's text can steer the terminal."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def say(message: str) -> None:
+    """To standard error: standard output is for results that programs read."""
+    print(printable(message), file=sys.stderr)
+
+
+def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [head, *([printable(str(cell)) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def not_utf8(path: Path) -> InputError:
+    return InputError(f"{path} is not UTF-8 text; save it as UTF-8.")
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeError:
+        raise not_utf8(path) from None
+
+
+@contextmanager
+def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
+    """Yields a function that advances the bar, which is drawn only on a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(
+        console=Console(stderr=True), disable=not sys.stderr.isatty(), redirect_stdout=False
+    ) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda amount: bar.advance(task, amount)
+
+
+def run_on(url: str, work: Callable[[], Awaitable[Result]], *, migrated: bool = True) -> Result:
+    import uvloop
+
+    from roundlog.db.connection import connected, outages, ping
+    from roundlog.db.ingest.credentials import scrub
+    from roundlog.db.migrate import migrate
+
+    async def run() -> Result:
+        async with connected(url):
+            try:
+                await ping()
+            except UnavailableError as error:
+                cause = error.__cause__
+                reason = scrub(str(getattr(cause, "strerror", None) or cause) or "no answer").rstrip(".")
+                raise UnavailableError(f"The database cannot be reached ({reason}).") from None
+            if migrated:
+                with outages():
+                    await migrate()
+            return await work()
+
+    return uvloop.run(run())
+
+
+def with_database(command: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P, None]:
+    """Runs an async command on the migrated database, starting the private one if need be."""
+
+    @wraps(command)
+    def run(*args: P.args, **kwargs: P.kwargs) -> None:
+        from roundlog.db.embedded import database
+        from roundlog.db.settings import load_settings
+
+        with database(load_settings()) as url:
+            run_on(url, lambda: command(*args, **kwargs))
+
+    return run

@@ -1,0 +1,48 @@
+"""`roundlog backup`, `restore` and `distribute`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from roundlog.gql.cli.common import run_on, say, with_database
+
+app = typer.Typer()
+
+
+@app.command()
+def backup(
+    file: Annotated[Path, typer.Argument(help="Where to write it, in pg_dump's custom format.")],
+) -> None:
+    """Back up all accounts as of one moment. A server can keep running."""
+    from roundlog.db import backups
+    from roundlog.db.embedded import database
+    from roundlog.db.settings import load_settings
+
+    settings = load_settings()
+    with database(settings) as url:
+        run_on(url, lambda: backups.back_up(settings, url, file), migrated=False)
+    say(f"Wrote {file}.")
+
+
+@app.command()
+def restore(file: Annotated[Path, typer.Argument(help="A file that `roundlog backup` wrote.")]) -> None:
+    """Restore a backup into a database that has no accounts yet."""
+    from roundlog.db import backups
+    from roundlog.db.embedded import database
+    from roundlog.db.settings import load_settings
+
+    settings = load_settings()
+    with database(settings) as url:
+        run_on(url, lambda: backups.restore(settings, url, file), migrated=False)
+    say(f"Restored {file}.")
+
+
+@app.command()
+@with_database
+async def distribute() -> None:
+    """Spread the tables over a Citus cluster, by account."""
+    from roundlog.db import citus
+
+    count = await citus.distribute()
+    say(f"Distributed {count} tables by account." if count else "The tables are distributed already.")

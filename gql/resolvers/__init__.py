@@ -1,0 +1,1 @@
+"""The root queries and mutations."""

@@ -1,0 +1,42 @@
+"""What a filter menu offers."""
+
+from typing import Annotated
+
+import strawberry
+
+from roundlog.db.queries.ai_actions import USAGE_STATS
+from roundlog.db.queries.feedback import FEEDBACK_STATS
+from roundlog.db.queries.jobs import JOB_STATS
+from roundlog.db.queries.stats import read_values
+from roundlog.db.queries.tool_runs import TOOL_STATS
+from roundlog.db.queries.violations import VIOLATION_STATS
+from roundlog.gql.context import Info
+from roundlog.gql.fields import argument, resolver
+from roundlog.gql.limits import MAX_PAGE
+from roundlog.gql.types.common import Period
+from roundlog.gql.types.filter_values import FilterMenu, FilterValue
+
+_SOURCES = {
+    FilterMenu.MODELS: (USAGE_STATS, "MODEL"),
+    FilterMenu.PROVIDERS: (USAGE_STATS, "PROVIDER"),
+    FilterMenu.TOOL_NAMES: (TOOL_STATS, "TOOL"),
+    FilterMenu.TOOLKITS: (TOOL_STATS, "TOOLKIT"),
+    FilterMenu.FEEDBACK_REASONS: (FEEDBACK_STATS, "REASON"),
+    FilterMenu.JOB_OWNERS: (JOB_STATS, "OWNER"),
+    FilterMenu.VIOLATION_REASONS: (VIOLATION_STATS, "REASON"),
+    FilterMenu.POLICY_VERSIONS: (VIOLATION_STATS, "POLICY_VERSION"),
+}
+
+
+@strawberry.type
+class FilterValueQueries:
+    @resolver("The values that occur, most frequent first.")
+    async def filter_values(
+        self,
+        info: Info,
+        of: Annotated[FilterMenu, argument("The menu to fill.")],
+        period: Annotated[Period | None, argument("What to count. Left out: all time.")] = None,
+        first: Annotated[int, argument(f"How many values, {MAX_PAGE} at most.")] = MAX_PAGE,
+    ) -> list[FilterValue]:
+        values = await read_values(info.context.reader, *_SOURCES[of], period, first)
+        return [FilterValue(value=value, count=count) for value, count in values]

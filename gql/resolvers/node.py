@@ -1,0 +1,31 @@
+"""The caller, and any record by its id."""
+
+from collections.abc import Awaitable
+from typing import Any
+
+import strawberry
+
+from roundlog.db import models
+from roundlog.db.accounts import Caller
+from roundlog.db.ids import split_id
+from roundlog.gql.context import Info
+from roundlog.gql.fields import resolver
+from roundlog.gql.permissions import require_admin
+from roundlog.gql.resolvers.common import Id
+from roundlog.gql.types.common import Node, Viewer
+
+
+@strawberry.type
+class NodeQueries:
+    @resolver("Who is asking.", Viewer)
+    def viewer(self, info: Info) -> Caller:
+        return info.context.caller
+
+    @resolver(
+        "Any record, by the rule of its own lookup: only an admin opens a round or a tool run.", Node | None
+    )
+    def node(self, info: Info, id: Id) -> Awaitable[Any] | None:
+        kind, own_id = split_id(id)
+        if kind in (models.Round.kind, models.ToolRun.kind):
+            require_admin(info)
+        return info.context.loaders.record(kind, own_id)

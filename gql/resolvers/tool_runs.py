@@ -1,0 +1,16 @@
+"""Tool runs."""
+
+import strawberry
+
+from roundlog.db.queries.tool_runs import TOOL_RUNS, TOOL_STATS
+from roundlog.gql.resolvers.common import lookup, newest_first, statistic
+from roundlog.gql.types.tool_runs import ToolGroup, ToolRun, ToolRunFilter, ToolStats
+
+
+@strawberry.type
+class ToolRunQueries:
+    tool_runs = newest_first(
+        "Attempts to call the customer's API, newest first.", ToolRun, ToolRunFilter, TOOL_RUNS
+    )
+    tool_run = lookup("One tool run.", ToolRun, admin=True)
+    tool_stats = statistic("Tool runs, failures, retries and durations.", ToolStats, ToolGroup, TOOL_STATS)

@@ -1,0 +1,81 @@
+"""Back-pressure. Each account gets a share of the server; past it, only that account is told to wait."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from starlette.requests import Request
+
+from roundlog.db.errors import TooLargeError, UnavailableError
+
+BODY_SECONDS = 60
+_BUSY = "The server is busy with this account's other requests; try again shortly."
+
+
+class _Share:
+    def __init__(self, running: int) -> None:
+        self.requests = 0
+        self.bytes = 0
+        self.turn = asyncio.Semaphore(running)
+
+
+class Gate:
+    """Bounds one kind of request: how many of an account may run and wait, and the bytes of their bodies."""
+
+    def __init__(self, *, running: int, admitted: int, max_body: int) -> None:
+        self.max_body = max_body
+        self._running = running
+        self._admitted = admitted
+        self._account_bytes = max(3 * max_body, 16 << 20)
+        self._free_bytes = 3 * self._account_bytes
+        self._shares: dict[int, _Share] = {}
+
+    @contextmanager
+    def admit(self, account_id: int) -> Iterator["Ticket"]:
+        if account_id not in self._shares:
+            self._shares[account_id] = _Share(self._running)
+        share = self._shares[account_id]
+        if share.requests >= self._admitted:
+            raise UnavailableError(_BUSY)
+        share.requests += 1
+        ticket = Ticket(self, share)
+        try:
+            yield ticket
+        finally:
+            share.requests -= 1
+            share.bytes -= ticket.bytes
+            self._free_bytes += ticket.bytes
+
+    def reserve(self, share: _Share, size: int) -> None:
+        if share.bytes + size > self._account_bytes or size > self._free_bytes:
+            raise UnavailableError(_BUSY)
+        share.bytes += size
+        self._free_bytes -= size
+
+
+class Ticket:
+    """An admitted request. It takes its `turn` only once its body is here, so a slow sender blocks nobody."""
+
+    def __init__(self, gate: Gate, share: _Share) -> None:
+        self.bytes = 0
+        self.turn = share.turn
+        self._gate = gate
+        self._share = share
+
+    def _check(self, size: int) -> None:
+        if size > self._gate.max_body:
+            raise TooLargeError(f"The body is larger than {self._gate.max_body >> 20} MiB.")
+
+    async def read_body(self, request: Request) -> bytes:
+        self._check(int(request.headers.get("content-length", 0)))
+        chunks = []
+        try:
+            async with asyncio.timeout(BODY_SECONDS):
+                async for chunk in request.stream():
+                    self._check(self.bytes + len(chunk))
+                    self._gate.reserve(self._share, len(chunk))
+                    self.bytes += len(chunk)
+                    chunks.append(chunk)
+        except TimeoutError:
+            raise UnavailableError(f"The body did not arrive within {BODY_SECONDS} s.") from None
+        return b"".join(chunks)

@@ -1,0 +1,127 @@
+"""The Starlette app."""
+
+import asyncio
+import gc
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from roundlog.db.connection import connected, ping
+from roundlog.db.ingest.parsing import MAX_BODY_BYTES
+from roundlog.db.retention import purge
+from roundlog.db.settings import load_settings
+from roundlog.gql.server import ingest, jobs
+from roundlog.gql.server.admission import Gate
+from roundlog.gql.server.auth import Authenticator
+from roundlog.gql.server.export import ExportEndpoint
+from roundlog.gql.server.graphiql import STATIC, ready_queries
+from roundlog.gql.server.graphql import MAX_REQUEST_BYTES, graphql
+from roundlog.gql.server.logs import configure_logging
+from roundlog.gql.server.metrics import metrics
+from roundlog.gql.server.middleware import AnswerErrors, Observe
+from roundlog.gql.server.responses import error_response, json_response
+from roundlog.gql.server.workers import exit_with_parent, running_workers
+
+RETENTION_SECONDS = 3600
+
+log = logging.getLogger("roundlog")
+
+
+async def _home(request: Request) -> Response:
+    return RedirectResponse("graphql")
+
+
+async def _healthz(request: Request) -> Response:
+    return json_response({"status": "up"})
+
+
+async def _readyz(request: Request) -> Response:
+    await ping()
+    return json_response({"status": "ready"})
+
+
+async def _http_error(request: Request, error: Exception) -> Response:
+    return error_response(request, error)
+
+
+async def _purge_hourly() -> None:
+    while True:
+        try:
+            purged = await purge()
+            log.info("retention", extra={"fields": purged._asdict()})
+        except Exception as error:
+            log.warning("Retention failed; it runs again in an hour", exc_info=error)
+        await asyncio.sleep(RETENTION_SECONDS)
+
+
+def create_app() -> Starlette:
+    """ROUNDLOG_DATABASE_URL must name a migrated database: `roundlog serve` sees to that."""
+    settings = load_settings()
+    url, count = str(settings.database_url), settings.ingest_processes
+    configure_logging(settings.log_level)
+    exit_with_parent()
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[dict[str, Any]]:
+        async with (
+            connected(url, settings.replica_url),
+            running_workers(count, url, settings.log_level, jobs.warm_up) as workers,
+        ):
+            retention = asyncio.create_task(_purge_hourly())
+            gc.freeze()
+            gc.set_threshold(20_000)
+            yield {
+                "settings": settings,
+                "authenticator": Authenticator(settings),
+                "workers": workers,
+                # An account has no more requests in the workers' queue than there are workers.
+                "ingest_gate": Gate(running=count, admitted=128, max_body=MAX_BODY_BYTES),
+                "mask_gate": Gate(running=2, admitted=128, max_body=MAX_BODY_BYTES),
+                "graphql_gate": Gate(running=8, admitted=256, max_body=MAX_REQUEST_BYTES),
+                "export_gate": Gate(running=4, admitted=4, max_body=0),
+            }
+            retention.cancel()
+            await asyncio.wait([retention])
+
+    cors = Middleware(
+        CORSMiddleware,
+        allow_origins=settings.cors_origins,
+        allow_methods=["GET", "POST"],
+        allow_headers=["*"],
+        expose_headers=["Content-Disposition", "Retry-After", "X-Request-Id"],
+    )
+    return Starlette(
+        routes=[
+            Route("/graphql", graphql, methods=["GET", "POST"]),
+            Route("/v1/records", ingest.records, methods=["POST"]),
+            Route("/v1/traces", ingest.otlp, methods=["POST"]),
+            Route("/v1/logs", ingest.otlp, methods=["POST"]),
+            Route("/v1/mask", ingest.mask, methods=["POST"]),
+            Route("/v1/export/{list}.{format}", ExportEndpoint(), methods=["GET"]),
+            Route("/healthz", _healthz),
+            Route("/readyz", _readyz),
+            Route("/metrics", metrics),
+            Route("/", _home),
+            Route("/graphiql/tabs.json", ready_queries),
+            Mount("/graphiql", StaticFiles(directory=STATIC)),
+        ],
+        middleware=[
+            Middleware(Observe),
+            *([cors] if settings.cors_origins else []),
+            Middleware(GZipMiddleware, minimum_size=1000, compresslevel=1),
+            Middleware(AnswerErrors),
+        ],
+        exception_handlers={HTTPException: _http_error},
+        lifespan=lifespan,
+    )

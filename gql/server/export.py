@@ -1,0 +1,40 @@
+"""`GET /v1/export/{list}.csv` and `.jsonl`."""
+
+from collections.abc import AsyncIterator
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from roundlog.gql.export import FORMATS, LISTS, Export
+from roundlog.gql.server.auth import READERS, authorize
+
+
+class ExportEndpoint:
+    """A plain ASGI app, so that the account's place at the gate lasts as long as the stream."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        caller = await authorize(request, READERS)
+        name, format = request.path_params["list"], request.path_params["format"]
+        if name not in LISTS or format not in FORMATS:
+            raise HTTPException(
+                404, f"The lists are {', '.join(LISTS)}; the formats are {', '.join(FORMATS)}."
+            )
+        with request.state.export_gate.admit(caller.account_id):
+            chunks = Export(
+                caller, name, request.query_params.get("filter"), request.state.request_id
+            ).chunks(format)
+            first = await anext(chunks)  # a bad filter still gets its status
+
+            async def body() -> AsyncIterator[bytes]:
+                yield first.data
+                async for chunk in chunks:
+                    yield chunk.data
+
+            request.state.streaming = True
+            headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"'}
+            await StreamingResponse(body(), headers=headers, media_type=FORMATS[format].media_type)(
+                scope, receive, send
+            )

@@ -1,0 +1,32 @@
+"""What an ingest worker does with a request's body."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from roundlog.db.ingest import native, parsing
+from roundlog.db.ingest.parsing import MAX_BODY_BYTES
+from roundlog.db.ingest.policy import preparer_for
+from roundlog.db.ingest.pricing import PriceList, Pricer
+from roundlog.gql.server.bodies import Body
+
+
+def warm_up() -> None:
+    """Loads what the first request would otherwise wait for."""
+    import roundlog.db.ingest.otlp.intake  # noqa: F401
+
+    tokens = {"input_tokens": 1, "output_tokens": 1, "cache_read_tokens": 0, "cache_write_tokens": 0}
+    Pricer([], PriceList(None)).price("openai", "gpt-4o", datetime.now(UTC), **tokens)
+
+
+async def store_records(account_id: int, body: Body, as_lines: bool) -> native.Receipt:
+    split = parsing.split_lines if as_lines else parsing.split_json
+    items = split(body.inflated(MAX_BODY_BYTES))
+    return await native.store(await preparer_for(account_id), items)
+
+
+async def store_otlp(account_id: int, body: Body, signal: Literal["traces", "logs"], as_json: bool) -> bytes:
+    from roundlog.db.ingest.otlp.intake import ingest  # only the workers need it
+
+    return await ingest(
+        await preparer_for(account_id), signal, body.inflated(MAX_BODY_BYTES), as_json=as_json
+    )

@@ -1,0 +1,51 @@
+"""One JSON object a line on standard error, with no customer's text in it."""
+
+import logging
+import sys
+import traceback
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from roundlog.db.ingest.credentials import scrub
+
+
+def _describe(error: BaseException) -> list[dict[str, Any]]:
+    """Where it was raised, but not its message: that may quote a record."""
+    chain: list[dict[str, Any]] = []
+    cause: BaseException | None = error
+    while cause and len(chain) < 5:
+        frames = traceback.walk_tb(cause.__traceback__)
+        stack = [f"{frame.f_globals.get('__name__')}:{line} {frame.f_code.co_name}" for frame, line in frames]
+        chain.append(
+            {"type": type(cause).__name__, "sqlstate": getattr(cause, "sqlstate", None), "stack": stack}
+        )
+        cause = cause.__cause__ or cause.__context__
+    return chain
+
+
+class _Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        # Another library's arguments, and the lines after its first, may be anything that it was handling.
+        own = record.name == "roundlog"
+        message = record.getMessage() if own else scrub(str(record.msg).partition("\n")[0])
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname.lower(),
+            "message": message,
+            **(getattr(record, "fields", {}) if own else {"logger": record.name}),
+        }
+        if record.exc_info and record.exc_info[1]:
+            entry["error"] = _describe(record.exc_info[1])
+        return msgspec.json.encode(entry).decode()
+
+
+def configure_logging(level: str) -> None:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_Formatter())
+    logging.basicConfig(
+        level=logging.WARNING, handlers=[handler], force=True
+    )  # Tortoise's debug lines hold values
+    logging.getLogger("roundlog").setLevel(level.upper())
+    logging.captureWarnings(True)

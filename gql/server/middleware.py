@@ -1,0 +1,64 @@
+"""What every request gets: an id, safe headers, an answer to any error, a log line and a metric."""
+
+import logging
+import os
+import time
+
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from roundlog.gql.server.metrics import REQUESTS
+from roundlog.gql.server.responses import error_response
+
+log = logging.getLogger("roundlog")
+
+_HEADERS = [(b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff")]
+
+
+class Observe:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self.app(scope, receive, send)
+            return
+        began, status, state = time.perf_counter(), 0, scope["state"]
+        request_id = state["request_id"] = os.urandom(8).hex()
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message["headers"], *_HEADERS, (b"x-request-id", request_id.encode())]
+            await send(message)
+
+        try:
+            await self.app(scope, receive, send_with_headers)
+        finally:
+            seconds = time.perf_counter() - began
+            route = getattr(scope.get("route"), "path", "other")  # an unknown path may be anybody's text
+            REQUESTS.labels(route, status).observe(seconds)
+            fields = {
+                "requestId": request_id,
+                "route": route,
+                "status": status,
+                "ms": round(seconds * 1000, 1),
+                "account": state.get("account_id"),
+            }
+            log.info("request", extra={"fields": fields})
+
+
+class AnswerErrors:
+    """Lies inside CORS, so that a page on another origin can read the error."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self.app(scope, receive, send)
+        except Exception as error:
+            if scope["type"] != "http" or scope["state"].get("streaming"):
+                raise  # the server then closes the connection, so the body does not look complete
+            await error_response(Request(scope), error)(scope, receive, send)

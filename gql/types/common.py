@@ -1,0 +1,107 @@
+"""The types that several lists share."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+
+import strawberry
+from strawberry import Parent
+
+import roundlog.gql.types.enums  # noqa: F401 - publishes them before any type uses one
+from roundlog.db import models
+from roundlog.db.enums import Role
+from roundlog.db.histogram import percentile
+from roundlog.db.ids import public_id
+from roundlog.db.queries.stats import Sums
+from roundlog.gql.fields import field, option, resolver
+from roundlog.gql.scalars import Long
+
+if TYPE_CHECKING:
+    from roundlog.gql.types.ai_actions import AiAction
+    from roundlog.gql.types.jobs import AgentJob
+    from roundlog.gql.types.rounds import Round
+
+# The links that would make imports go round in a circle.
+AiActionLink = Annotated["AiAction", strawberry.lazy("roundlog.gql.types.ai_actions")]
+AgentJobLink = Annotated["AgentJob", strawberry.lazy("roundlog.gql.types.jobs")]
+RoundLink = Annotated["Round", strawberry.lazy("roundlog.gql.types.rounds")]
+
+
+def _id(row: Parent[models.Recorded]) -> str:
+    return public_id(row)
+
+
+def _itself(row: Parent[Any]) -> Any:
+    return row
+
+
+def id_field(description: str) -> Any:
+    return field(description, resolver=_id, graphql_type=strawberry.ID)
+
+
+def usage_field(description: str) -> Any:
+    return field(description, resolver=_itself, graphql_type=Usage)
+
+
+@strawberry.interface(description="A record that `node` can look up.")
+class Node:
+    stored_as: ClassVar[type[models.Recorded]]
+
+    id: strawberry.ID = id_field("The record's type and the sender's id, as in `round:r-1001` or `call:c-2`.")
+
+    @classmethod
+    def is_type_of(cls, row: models.Recorded, info: object) -> bool:
+        return row.kind == cls.stored_as.kind
+
+
+@strawberry.type(description="The caller.")
+class Viewer:
+    name: str = field("The name of the token or of the signed-in person.")
+    role: Role = field("What the caller may do.")
+    account: str = field("The name of the account whose records the caller sees.")
+
+
+@strawberry.type(description="The tokens and cost of an attempt, or their sums over many.")
+class Usage:
+    input_tokens: Long = field("Tokens sent to the model, cache reads and writes included.")
+    output_tokens: Long = field("Tokens that the model wrote, reasoning included.")
+    cache_read_tokens: Long = field("The input tokens that were read from the provider's cache.")
+    cache_write_tokens: Long = field("The input tokens that were written to the provider's cache.")
+    reasoning_tokens: Long = field("The output tokens that were spent on reasoning.")
+    unpriced_attempt_count: Long = field("Attempts that used tokens but have no price; the cost lacks them.")
+
+    @resolver("An estimate, never an invoice. Null if no attempt has a price.")
+    @staticmethod
+    def estimated_cost_usd(row: Parent[models.Metered]) -> Decimal | None:
+        return row.cost_usd if row.priced_attempt_count else None
+
+
+@strawberry.input(description="A span of time: from <= t < to. A bound that is left out is open.")
+class Period:
+    start: datetime | None = option("The first instant that is included.", name="from")
+    end: datetime | None = option("The first instant that is no longer included.", name="to")
+
+
+@strawberry.type
+class Stats:
+    start: datetime = field("When the interval begins; with no interval, when the period does.")
+    key: str | None = field(
+        "The value that the row is grouped by. Null without `groupBy`, or for records that lack it."
+    )
+
+
+@strawberry.type
+class TimedStats(Stats):
+    @resolver("The median duration in milliseconds, within 5%. Null if nothing was timed.")
+    @staticmethod
+    def duration_p50_ms(sums: Parent[Sums]) -> Long | None:
+        return percentile(sums.durations, 50)
+
+    @resolver("The 95th percentile of the durations in milliseconds, within 5%. Null if nothing was timed.")
+    @staticmethod
+    def duration_p95_ms(sums: Parent[Sums]) -> Long | None:
+        return percentile(sums.durations, 95)
+
+
+def search_option(covers: str) -> Any:
+    return option(f"A substring of {covers}, in any letter case and script. % and _ are plain characters.")

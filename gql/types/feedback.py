@@ -1,0 +1,87 @@
+"""Ratings and their triage."""
+
+from collections.abc import Awaitable
+from datetime import datetime
+from enum import auto
+
+import strawberry
+from strawberry import Parent
+
+from roundlog.db import models
+from roundlog.db.enums import Rating, TriageState, Word
+from roundlog.gql.context import Info
+from roundlog.gql.fields import field, option, publish_enum, resolver
+from roundlog.gql.scalars import Long
+from roundlog.gql.types.common import AiActionLink, Node, Period, RoundLink, Stats, search_option
+
+
+@strawberry.type(description="A rating's triage after one change.")
+class TriageChange:
+    changed_at: datetime = field("When it was changed.")
+    changed_by: str = field("The name of the token or person that changed it.")
+    state: TriageState = field("The state after the change.")
+    notes: str | None = field("The notes after the change.")
+
+
+@strawberry.type(description="A visitor's thumbs up or down.")
+class Feedback(Node):
+    stored_as = models.Feedback
+
+    created_at: datetime = field("When the visitor first rated the answer.")
+    rating: Rating = field("The visitor's latest verdict.")
+    reason: str | None = field("The reason that the visitor picked.")
+    comment: str | None = field("What the visitor wrote. Null if nothing, or once erased.")
+    triage_state: TriageState = field("How far the team has got with it.")
+    triage_notes: str | None = field("The team's notes.")
+    triage_version: int = field("The number of triage changes so far. Pass it as `expectedVersion`.")
+
+    @resolver("Every triage change, oldest first.", list[TriageChange])
+    @staticmethod
+    def triage_history(row: Parent[models.Feedback], info: Info) -> Awaitable[list[models.TriageChange]]:
+        return info.context.loaders.triage_history.load(row.id)
+
+    @resolver("The call that wrote the rated answer. Null until that call is recorded.", AiActionLink | None)
+    @staticmethod
+    def ai_action(row: Parent[models.Feedback], info: Info) -> Awaitable[models.Call | None] | None:
+        return info.context.loaders.call.maybe(row.rated_call_id)
+
+    @resolver("The round of the rated answer. Null until it is recorded.", RoundLink | None, admin=True)
+    @staticmethod
+    def round(row: Parent[models.Feedback], info: Info) -> Awaitable[models.Round | None]:
+        return info.context.loaders.rated_round.load((row.round_id, row.rated_call_id))
+
+
+@strawberry.input(description="Which ratings to list.")
+class FeedbackFilter:
+    period: Period | None = option("Created in this period.")
+    rating: Rating | None = option("With this verdict.")
+    reasons: list[str] | None = option("With one of these reasons.")
+    triage_states: list[TriageState] | None = option("In one of these states.")
+    models: list[str] | None = option("Whose rated call tried one of these models in any attempt.")
+    search: str | None = search_option("the reason or comment")
+
+
+class FeedbackGroup(Word):
+    REASON = auto()
+    TRIAGE_STATE = auto()
+    MODEL = auto()
+
+
+publish_enum(
+    FeedbackGroup,
+    "What to group ratings by.",
+    REASON="The reason that the visitor picked.",
+    TRIAGE_STATE="The present triage state.",
+    MODEL="The model that wrote the rated answer.",
+)
+
+
+@strawberry.type(description="The ratings that were created in one interval.")
+class FeedbackStats(Stats):
+    count: Long = field("All ratings.")
+    up_count: Long = field("Thumbs up.")
+    down_count: Long = field("Thumbs down.")
+
+    @resolver("The share of thumbs down, from 0 to 1. Null if there are no ratings.")
+    def down_share(self) -> float | None:
+        return self.down_count / self.count if self.count else None

@@ -1,0 +1,53 @@
+"""Blocked messages."""
+
+from datetime import datetime
+from enum import auto
+
+import strawberry
+
+from roundlog.db import models
+from roundlog.db.enums import Word
+from roundlog.gql.fields import field, option, publish_enum
+from roundlog.gql.scalars import Long
+from roundlog.gql.types.common import Node, Period, Stats, search_option
+
+
+@strawberry.type(
+    description="A visitor message that a guardrail blocked. Nothing leads from it to the visitor."
+)
+class Violation(Node):
+    stored_as = models.Violation
+
+    occurred_at: datetime = field("When it was blocked.")
+    message: str | None = field(
+        "What the visitor wrote. Null where a trace does not show it, or once erased."
+    )
+    reasons: list[str] = field("Why it was blocked.")
+    reply: str | None = field("What the visitor was told instead.")
+    policy_version: str | None = field("The version of the rules that blocked it.")
+
+
+@strawberry.input(description="Which violations to list.")
+class ViolationFilter:
+    period: Period | None = option("Blocked in this period.")
+    reasons: list[str] | None = option("With one of these reasons.")
+    policy_versions: list[str] | None = option("Blocked by one of these versions.")
+    search: str | None = search_option("the message")
+
+
+class ViolationGroup(Word):
+    REASON = auto()
+    POLICY_VERSION = auto()
+
+
+publish_enum(
+    ViolationGroup,
+    "What to group violations by.",
+    REASON="The reason. A violation with several counts under each.",
+    POLICY_VERSION="The version of the rules.",
+)
+
+
+@strawberry.type(description="The messages that were blocked in one interval.")
+class ViolationStats(Stats):
+    count: Long = field("The number of violations.")
