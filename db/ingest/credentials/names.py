@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from roundlog.db.ingest.rewriting.fields import Field, Fields, Form
+from roundlog.db.ingest.rewriting.fields import AFTER_NAME, Field, Fields, Form
 
 
 class _Kind(Enum):
@@ -16,12 +16,14 @@ class _Kind(Enum):
 
 
 _SUFFIX = r"(?:[_-]?(?:confirm(?:ation)?|repeat|again|hash|value|string|base|base64|b64|v?\d{1,2}))?"
-# How the names end, in RE2's syntax.
-ENDINGS = (
-    r"(?:(?:pass(?:words?|wort|wd|phrase|code)?|pwd?|secrets?|token|credentials?|auth(?:ori[sz]ation)?"
+# How the names end, in RE2's syntax. The common ones matter only as parameters.
+_ENDINGS = (
+    r"(?:pass(?:words?|wort|wd|phrase|[_-]?code)?|pwd?|secrets?|token|credentials?|auth(?:ori[sz]ation)?"
     r"|authentication|bearer|jwt|cookies?|(?:(?:api|access|secret|private) )?keys?|sig(?:nature)?|hmac"
-    rf"|assertion|verifier|otp|pin|cv[vc]|sess(?:ion)?[_-]?id|session|code|sid){_SUFFIX})\b"
+    rf"|assertion|verifier|otp|pin|cv[vc]|jsessionid|phpsessid){_SUFFIX}\b"
 )
+_COMMON_ENDINGS = r"(?:sess(?:ion)?[_-]?id|session|code|sid)\b"
+SIGNS = rf"(?i:{_ENDINGS}{AFTER_NAME}|{_COMMON_ENDINGS}=|--[\w-]*{_ENDINGS})"
 _ENDS_IN_SUFFIX = re.compile(_SUFFIX + r"\Z")
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+")
 _KINDS: list[tuple[re.Pattern[str], _Kind | None]] = [
@@ -37,16 +39,19 @@ _KINDS: list[tuple[re.Pattern[str], _Kind | None]] = [
             r"|issue|project|product|lookup|dedup|unique)_?key",
             None,
         ),
-        (r"pass_?(?:words?|wort|wd|phrase|code)|pwd|_pw|_(?:db|user|smtp|admin|ftp)_pass", _Kind.PASSWORD),
+        (
+            r"pass_?(?:words?|wort|wd|phrase|code)|pwd|_pw|^_pass|_(?:db|user|smtp|admin|ftp)_pass",
+            _Kind.PASSWORD,
+        ),
         (
             r"secrets?|token|credentials?|authori[sz]ation|_auth|_bearer|jwt|^_(?:set_)?cookies?|_t?otp|_cv[vc]"
             r"|_(?:client_assertion|code_verifier|jsessionid|phpsessid)|_(?:api|access|private)_?keys|apikey"
             r"|_(?:x_?)?(?:api|access|secret|private|subscription|auth|licen[sc]e|signing|encryption|master"
             r"|client|app|application|consumer|account|session|shared|functions|admin|service|ssh)_?key"
-            r"|(?:access|secret|private)key",
+            r"|(?:access|secret|private)key|^_pin",
             _Kind.SECRET,
         ),
-        (r"^_(?:key|pass|pin)|_sig|signature|hmac", _Kind.KEY),
+        (r"^_key|_sig|signature|hmac", _Kind.KEY),
         (r"_key|_pass|_authentication|_assertion|_cookie", _Kind.MAYBE),
         (r"^_(?:(?:auth|authorization|device)_)?code|_sid|_session|_sess(?:ion)?_?id", _Kind.CODE),
     ]
@@ -77,7 +82,8 @@ def _is_secret(field: Field, text: str) -> bool:
         case _Kind.PASSWORD:
             return True
         case _Kind.SECRET:
-            return field.form in (Form.MEMBER, Form.PARAMETER) or not _SENTENCE.match(value)
+            in_sentence = field.form is Form.PHRASE or (field.form is Form.LINE and " " in value)
+            return not (in_sentence and field.name.isalpha() and _SENTENCE.match(value))
         case _Kind.KEY:
             return field.form is Form.PARAMETER or _looks_generated(value)
         case _Kind.MAYBE:
@@ -94,5 +100,5 @@ def _is_unmistakable(field: Field, text: str) -> bool:
     return in_url and _kind(field.name) is _Kind.KEY and _looks_generated(value)
 
 
-SECRET_FIELDS = Fields(ENDINGS, _kind, _is_secret)
-UNMISTAKABLE_FIELDS = Fields(ENDINGS, _kind, _is_unmistakable)
+SECRET_FIELDS = Fields(f"{_ENDINGS}|{_COMMON_ENDINGS}", _kind, _is_secret)
+UNMISTAKABLE_FIELDS = Fields(f"{_ENDINGS}|{_COMMON_ENDINGS}", _kind, _is_unmistakable)

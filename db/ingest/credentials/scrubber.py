@@ -8,7 +8,6 @@ import re2
 from roundlog.db.ingest.credentials import names, shapes
 from roundlog.db.ingest.credentials.headers import is_harmless
 from roundlog.db.ingest.rewriting.edits import REDACTED, Hit, rewrite
-from roundlog.db.ingest.rewriting.fields import AFTER_NAME
 from roundlog.db.ingest.rewriting.literals import Literals
 from roundlog.db.ingest.rewriting.views import View
 
@@ -26,7 +25,7 @@ _signs = re2.Set.SearchSet(_options)
 _signs.Add(
     "|".join(
         [
-            f"(?i:{names.ENDINGS}{AFTER_NAME})",
+            names.SIGNS,
             shapes.KEYS,
             shapes.SCHEMES,
             shapes.PRIVATE_KEY,

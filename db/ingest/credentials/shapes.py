@@ -30,16 +30,21 @@ _keys = re2.compile(rf"\b{KEYS}".encode())
 _schemes = re2.compile(rf"\b{SCHEMES}".encode())
 _SCHEME = re.compile(r"(\w+)[ +]+")
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----(?:[\w\s+/=:,]++|-(?!-))*+"
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----(?>[\w\s+/=:,]++|-(?!-))*+"
     r"(?:-----END [A-Z ]{0,40}-----)?"
 )
-_WEBHOOK = re.compile(rf"(?:{WEBHOOK})([\w:-]++(?:/[\w-]{{8,}}+)*+)")
+_WEBHOOK = re.compile(rf"(?:{WEBHOOK})([\w:-]++(?>/[\w-]{{8,}}+)*+)")
 _USER = re.compile(
-    r"""://((?:[^\s/?#"'<>\\\0:,@]*+(?::[^\s/?#"<>\\\0@]*+)?@)++
+    r"""://((?>[^\s/?#"'<>\\\0:,@]*+(?::[^\s/?#"<>\\\0@]*+)?@)++
     |[\w.%-]{0,64}+:(?![0-9]{1,5}+[/?#,])[^\s"<>\\\0@]{1,128}+@)""",
     re.VERBOSE,
 )
-_WORDS = re.compile(r"[A-Z]?[a-z]{1,15}(?:[/-](?:tokens?|auth|based|only))?=?|[A-Z]{1,6}")
+# What follows "Bearer" in a sentence or a challenge.
+_WORDS = re.compile(
+    r"(?i)tokens?|auth(?:entication|ori[sz]ation)?|scheme|header|credentials?|prefix|format|type|value|access"
+    r"|missing|required|expected|invalid|expired|undefined|null|none|must|with|from|only|shares?|bonds?"
+    r"|(?:realm|scope|error\w*|authorization_uri|resource\w*)=.*"
+)
 _MIXED = re.compile(r"[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z]")
 
 

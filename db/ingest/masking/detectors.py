@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Iterator
 
 from roundlog.db.ingest.rewriting.edits import Hit
+from roundlog.db.ingest.rewriting.views import View
 
 _DOMAIN = re.compile(r"@(?:[\w-]{1,63}+\.){1,8}(xn--[a-z0-9-]++|[^\W\d_]{2,24}+)")
-_LOCAL_BACKWARDS = re.compile(r"(?:[\w.+-]++|'(?=\w))++")
+_LOCAL_BACKWARDS = re.compile(r"(?>[\w.+-]++|'(?=\w))++")
 _IMAGES = frozenset({"png", "jpg", "jpeg", "gif", "svg", "webp", "avif"})  # logo@2x.png
 
 
-def _emails(text: str) -> Iterator[Hit]:
+def _emails(view: View) -> Iterator[Hit]:
+    text = view.text
     done = 0
     for domain in _DOMAIN.finditer(text):
         local = _LOCAL_BACKWARDS.match(text[done : domain.start()][::-1])
@@ -52,7 +54,8 @@ _IBAN_RESTS = {
 }
 
 
-def _ibans(text: str) -> Iterator[Hit]:
+def _ibans(view: View) -> Iterator[Hit]:
+    text = view.text
     for check in _IBAN_START.finditer(text):
         start = check.start() - 2
         length = _IBAN_LENGTHS.get(text[start : check.start()].upper())
@@ -90,7 +93,8 @@ def _is_card(number: str) -> bool:
     return sum(map(int, digits[::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0  # Luhn's check
 
 
-def _cards(text: str) -> Iterator[Hit]:
+def _cards(view: View) -> Iterator[Hit]:
+    text = view.text
     for match in _CARD.finditer(text):
         for end in (match.end("more"), match.end(1)):
             if end > 0 and _is_card(text[match.start() : end]):
@@ -120,7 +124,8 @@ _LABELLED_PHONE = re.compile(
 )
 
 
-def _phones(text: str) -> Iterator[Hit]:
+def _phones(view: View) -> Iterator[Hit]:
+    text = view.text
     for match in _PHONE.finditer(text):
         if len(_NOT_DIGITS.sub("", match[0])) >= 8 and not _NO_PHONE.match(match[0]):
             yield Hit(*match.span())
@@ -128,7 +133,7 @@ def _phones(text: str) -> Iterator[Hit]:
         yield Hit(*match.span(1))
 
 
-DETECTORS: dict[str, Callable[[str], Iterator[Hit]]] = {
+DETECTORS: dict[str, Callable[[View], Iterator[Hit]]] = {
     "email": _emails,
     "iban": _ibans,
     "card": _cards,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import ClassVar
 
 from jsonpath_rfc9535 import JSONPathQuery
 
@@ -20,7 +21,7 @@ class Rule:
     toolkit: str | None
     key: str | None = None
     path: JSONPathQuery | None = None
-    search: Callable[[str], Iterator[Hit]] | None = None
+    search: Callable[[View], Iterator[Hit]] | None = None
 
 
 class _Rules:
@@ -40,7 +41,7 @@ class _Rules:
             yield from self._keys.find(view)
         if not view.is_json:
             for search in self._searches:
-                yield from search(view.text)
+                yield from search(view)
 
 
 @dataclass
@@ -58,6 +59,9 @@ class _Masked:
 
 
 class Masker:
+    # A tool run asks about one body many times in a row. All accounts share the slot, as bodies can be large.
+    _last: ClassVar[_Masked | None] = None
+
     def __init__(self, rules: Sequence[Rule] = (), keep_headers: frozenset[str] = frozenset()) -> None:
         self.rules = rules
         self.keep_headers = keep_headers
@@ -65,13 +69,12 @@ class Masker:
             toolkit: _Rules([rule for rule in rules if rule.toolkit in (None, toolkit)])
             for toolkit in {rule.toolkit for rule in rules}
         }
-        self._last: _Masked | None = None  # a tool run asks about one body many times in a row
 
     def _rules_for(self, toolkit: str | None) -> _Rules | None:
         return self._by_toolkit.get(toolkit and toolkit.strip().casefold()) or self._by_toolkit.get(None)
 
     def _masked(self, body: str, rules: _Rules) -> _Masked:
-        last = self._last
+        last = Masker._last
         if last and last.rules is rules and last.body == body:
             return last
         masked = _Masked(rules, body)
@@ -80,7 +83,7 @@ class Masker:
         except UnreadableError:
             # The body is withheld, but what can be told of its values must still leave the error text.
             rewrite(body, partial(rules.find, is_body=False), MASKED, masked.removed)
-        self._last = masked
+        Masker._last = masked
         return masked
 
     def mask(self, body: str, toolkit: str | None) -> str | None:

@@ -18,8 +18,8 @@ from roundlog.db.ingest.rewriting.fields import container_end
 from roundlog.db.ingest.rewriting.views import View
 
 _BEGINS_AS_JSON = re.compile(r"""\ufeff?\s*+(?=\{|\[\s*+(?:[\[\]{"'0-9-]|true|false|null|\Z))""")
-_QUOTED_JSON = re.compile(r"""(?:\[\s*+){0,8}+\{\s*+(["'])|\[\s*+(")""")
-_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_QUOTED_JSON = re.compile(r"""(?>\[\s*+){0,8}+\{\s*+(["'])|\[\s*+(")""")
+_STRING = r'"(?>[^"\\]++|\\.)*+"'
 _KEY = re.compile(rf"[\s,]*+({_STRING})\s*+:\s*+")
 _GAP = re.compile(r"[\s,]*+")
 _QUOTED = re.compile(r"""(["']).*?\1""")

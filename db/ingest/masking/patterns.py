@@ -6,26 +6,36 @@ from collections.abc import Iterator
 import re2
 
 from roundlog.db.ingest.rewriting.edits import MASKED, REDACTED, Hit
-from roundlog.db.ingest.rewriting.views import EDGE
+from roundlog.db.ingest.rewriting.views import EDGE, View
 
 _MARKS = re.compile(f"{re.escape(MASKED)}|{re.escape(REDACTED)}")
 _PIECES = re.compile(f"[^{EDGE}]+")
+_PUNCTUATION = str.maketrans(dict.fromkeys("{}[]:, \t\r\n", EDGE))
 
-OPTIONS = re2.Options()
-OPTIONS.log_errors = False
-OPTIONS.never_capture = True
+_OPTIONS = re2.Options()
+_OPTIONS.log_errors = False
+_OPTIONS.never_capture = True
 
 
 def compile_pattern(pattern: str) -> "re2._Regexp":
     """Raises ValueError with RE2's reason."""
     try:
-        return re2.compile(pattern, OPTIONS)
+        return re2.compile(pattern, _OPTIONS)
     except re2.error as error:
         raise ValueError(error.args[0].decode(errors="replace")) from None
 
 
+def _values_only(view: View) -> str:
+    """Sets the numbers of a JSON document between edges, as its strings are."""
+    if not (view.outer and view.outer.is_json):
+        return view.text
+    parts = view.text.split(EDGE)
+    parts[::2] = '"'.join(parts[::2]).translate(_PUNCTUATION).split('"')
+    return EDGE.join(parts)
+
+
 class Pattern:
-    """`^` and `$` match at the ends of a line or a JSON string, and no match leaves its string."""
+    """`^` and `$` match at the ends of a line or a JSON value, and no match leaves its value."""
 
     def __init__(self, pattern: str) -> None:
         if compile_pattern(pattern).fullmatch(""):
@@ -43,8 +53,9 @@ class Pattern:
             for match in self._regexp.finditer(lines[piece.start() : piece.end()])
         ]
 
-    def find(self, text: str) -> Iterator[Hit]:
+    def find(self, view: View) -> Iterator[Hit]:
         """What lies inside a mark is left alone, so masking twice changes nothing."""
+        text = _values_only(view)
         marks = _MARKS.finditer(text)
         mark = next(marks, None)
         for start, end in self._spans(text):

@@ -1,6 +1,7 @@
 """The public price list, from genai-prices. That takes a while to import, so it waits until needed."""
 
 import json
+import re
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -35,9 +36,26 @@ def _read(data: bytes) -> list["Provider"]:
         providers = document["providers"] if isinstance(document, dict) else document
         # Extractors read API responses, and warn about units that this version does not know.
         return _providers_from_raw([{**provider, "extractors": None} for provider in providers])
-    except (ValueError, TypeError, KeyError, RecursionError, StopIteration) as error:
+    except (ValueError, TypeError, KeyError, RecursionError, StopIteration, AssertionError) as error:
         reason = " ".join(str(error).splitlines()[:3])[:200]
         raise InputError(f"This is not a price list in the JSON format of genai-prices: {reason}.") from None
+
+
+def _check_match(clause: object) -> None:
+    re.compile(getattr(clause, "regex", ""))
+    for part in [*getattr(clause, "or_", []), *getattr(clause, "and_", [])]:
+        _check_match(part)
+
+
+def _check_prices(model: "ModelInfo") -> None:
+    periods = [entry.prices for entry in model.prices] if isinstance(model.prices, list) else [model.prices]
+    if not periods:
+        raise ValueError(f"{model.id} has no prices")
+    for period in periods:
+        for price in filter(None, vars(period).values()):
+            rates = [price] if isinstance(price, Decimal) else [price.base, *(t.price for t in price.tiers)]
+            if not all(0 <= rate < 10**9 for rate in rates):
+                raise ValueError(f"{model.id} has an impossible price")
 
 
 class PriceList:
@@ -59,23 +77,14 @@ class PriceList:
         """The number of models. Raises InputError if the file cannot serve as a price list."""
         count = 0
         for provider in self._providers.values():
-            for model in provider.models:
-                dated = model.prices
-                prices = [entry.prices for entry in dated] if isinstance(dated, list) else [dated]
-                rates = [
-                    rate
-                    for entry in prices
-                    for price in vars(entry).values()
-                    if price is not None
-                    for rate in (
-                        [price]
-                        if isinstance(price, Decimal)
-                        else [price.base, *(tier.price for tier in price.tiers)]
-                    )
-                ]
-                if not prices or not all(0 <= rate < 10**9 for rate in rates):
-                    raise InputError(f"The list's price for {model.id} at {provider.id} is not valid.")
-                count += 1
+            try:
+                _check_match(provider.model_match)
+                for model in provider.models:
+                    _check_match(model.match)
+                    _check_prices(model)
+            except (ValueError, re.error) as error:
+                raise InputError(f"The list's entry for {provider.id} is not valid: {error}.") from None
+            count += len(provider.models)
         if not count:
             raise InputError("The price list has no models.")
         return count
@@ -104,11 +113,9 @@ class PriceList:
             return self._find(prefix, rest) if prefix in self._providers else self._by_name(model)
         if provider == "anthropic" and spellings.BEDROCK_MODEL.match(model):
             provider = "aws"
-        if prefix == provider and (found := self._at(provider, rest)):
-            return found
         if found := self._at(provider, model):
             return found
-        if provider == "azure" and prefix == "openai":
+        if prefix == provider or (provider, prefix) == ("azure", "openai"):
             return self._at(provider, rest)
         # Instrumentation names the client library, and most makers also answer OpenAI's.
         if provider == "openai" and spellings.CLOSED_MODEL.match(rest):

@@ -20,8 +20,8 @@ class Hit(NamedTuple):
 
 Finder = Callable[[View], Iterable[Hit]]
 
-STRING = r'"(?:[^"\\\0]++|\\[^\0])*+"'
-_LEAF = re.compile(rf"""({STRING}|'(?:[^'\\\0]++|\\[^\0])*+'|[\w.+-]++)(\s*+:)?|["'][^\0]*+""")
+STRING = r'"(?>[^"\\\0]++|\\[^\0])*+"'
+_LEAF = re.compile(rf"""({STRING}|'(?>[^'\\\0]++|\\[^\0])*+'|[\w.+-]++)(\s*+:)?|["'][^\0]*+""")
 _SCALAR = re.compile(r"[\w.+-]+")
 _AFTER_KEY = re.compile(r'"\s{0,9}:\s{0,9}\Z')
 _BEFORE_NEXT = re.compile(r"\s{0,99}[,}]")
@@ -95,7 +95,8 @@ def rewrite(text: str, find: Finder, mark: str, removed: set[str] | None = None)
                     removed.update(_values(view.text, hit))
     if in_values:
         hits += _within_values(text, in_values)
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end, quote in _merged(hits):
         parts += text[position:start], quote + mark + quote
         position = end

@@ -29,46 +29,46 @@ class Field(NamedTuple):
 # What can follow a field's name, in RE2's syntax.
 AFTER_NAME = r"""(?:[\\"'\]<>&%]|\s*[:=]| provided|\s+[\w:-]+=)"""
 
-_QUOTED = re.compile(
-    r"""[bu]?(?:"((?:[^"\\\0\n]++|\\[^\0])*+)|'((?:[^'\\\0\n]++|\\[^\0]|(?<=\w)'(?=\w))*+))"""
-)
+_QUOTED = re.compile(r"""[bu]?(?:"((?>[^"\\\0]++|\\[^\0])*+)|'((?>[^'\\\0]++|\\[^\0]|(?<=\w)'(?=\w))*+))""")
 # A quote that ends the JSON string round a name, and so opens no value.
 _CLOSING_QUOTE = re.compile(r"""["'](?:\s*+(?:[}\])]++(?:[,\s\0]|\Z)|\Z)|[,:](?:\s|["'{\[]))""")
-_NESTING = re.compile(rf"""{STRING}|(?<!\w)[bu]?'(?:[^'\\\0]++|\\[^\0])*+'|[\[\]{{}}()\0]|"[^\0]*+""")
+_NESTING = re.compile(rf"""{STRING}|(?<!\w)[bu]?'(?>[^'\\\0]++|\\[^\0])*+'|[\[\]{{}}()\0]|"[^\0]*+""")
 _SCALAR = re.compile(r"""[^\s,}\])"'\\\0<]++""")
 _CALL = re.compile(r"[A-Za-z_][\w.]{0,64}+(?=\()")
-_ESCAPED_KEY = re.compile(r'"((?:[^"\\]{0,128}+\\[u/]){1,128}+[^"\\]{0,128}+)"\s*+:\s*+')
+_ESCAPED_KEY = re.compile(r'"((?>[^"\\]{0,128}+\\[u/]){1,128}+[^"\\]{0,128}+)"\s*+:\s*+')
 
 _MEMBER = re.compile(r"""\]?(["'])\s*+(?::|=>|\]?\s*+=)\s*+""")
 _PAIR = re.compile(r"""(["'])\s*+,\s*+(?:(["']?[vV]alue["']?\s*+[:=]\s*+)|(?=[bu]?["']))""")
 _ASSIGNMENT = re.compile(r"\]?(?:\[\d*\])?(?:=|[ \t]++=>?[ \t]*+)(?!=)")
-_COLON = re.compile(r"(?: provided)?[ \t]*+:(?![:/])[ \t]*+((?:</?\w[^<>]{0,200}+>\s*+){0,4}+)")
-_CELL = re.compile(r"</(?:t[dh]|dt|label|key)>\s*+(?:<\w[^<>]{0,200}+>\s*+){1,4}+")
-_PART = re.compile(r'"\r?\n(?:[\w-]++:[^\n\0]{0,200}+\n){0,4}+\r?\n((?:[^\r\n\0]++|\r?\n(?!--))*+)')
+_COLON = re.compile(r"(?: provided)?[ \t]*+:(?![:/])[ \t]*+((?></?\w[^<>]{0,200}+>\s*+){0,4}+)")
+_CELL = re.compile(r"</(?:t[dh]|dt|label|key)>\s*+(?><\w[^<>]{0,200}+>\s*+){1,4}+")
+_PART = re.compile(r'"\r?\n(?>[\w-]++:[^\n\0]{0,200}+\n){0,4}+\r?\n((?>[^\r\n\0]++|\r?\n(?!--))*+)')
 _NAMING_ATTRIBUTE = re.compile(r"""\s(?:name|id|class|key|itemprop|property)=["']\Z""", re.IGNORECASE)
 _VALUE_ATTRIBUTE = re.compile(r"""\s(?:value|content)=(?=["'])""", re.IGNORECASE)
-_TAG = re.compile(r"<(/?)([\w:.-]++)[^<>\0]*+>|<!\[CDATA\[(?:[^\]]++|\](?!\]>))*+")
+_TAG = re.compile(r"<(/?)([\w:.-]++)[^<>\0]*+>|<!\[CDATA\[(?>[^\]]++|\](?!\]>))*+")
 _OPEN_TAG = re.compile(r"<(?:[\w.-]++:)?\Z")
 _TEXT = re.compile(r"[^<\0]*+")
 
 _LONE_BACKSLASH = r"""\\(?![\\"'/bfnrtu])"""
 _PARAMETER = re.compile(
     rf"""[^&="'\\\r\n\0<>;,]++(?=&[\w.\[\]%-]++=)
-    |(?:[^\s&"'\\\0<>;,]++|'(?=\w)|[;,](?![\w-]{{1,64}}+=)|{_LONE_BACKSLASH})++""",
+    |(?>[^\s&"'\\\0<>;,]++|'(?=\w)|[;,](?![\w-]{{1,64}}+=)|{_LONE_BACKSLASH})++""",
     re.VERBOSE,
 )
 _LINE = re.compile(
-    rf"""(?:[^\r\n"'\\\0<;,]++|'(?=\w)|<(?![/\w])|[;,](?!\s*+[\w-]{{1,64}}+:)|(?<==){STRING}
+    rf"""(?>[^\r\n"'\\\0<;,]++|'(?=\w)|<(?![/\w])|[;,](?!\s*+[\w-]{{1,64}}+:)|(?<==){STRING}
     |(?<=\ )"[^"\r\n\0]{{1,64}}+"|{_LONE_BACKSLASH})++""",
     re.VERBOSE,
 )
 _PHRASE = re.compile(
     rf"""(?i:(?:bearer|basic|token|digest|apikey|bot|negotiate)\ ++)?
-    (?:[^\s"'\\\0<]++|(?<=;)\ (?=[\w.-]{{1,64}}+=)|{_LONE_BACKSLASH})++""",
+    (?>[^\s"'\\\0<]++|(?<=;)\ (?=[\w.-]{{1,64}}+=)|{_LONE_BACKSLASH})++""",
     re.VERBOSE,
 )
 _NAME_BACKWARDS = re.compile(r"[\w.-]+")
 _KEY_HEAD = re.compile(r"[\w .\[\]-]*")
+_BLOCK = re.compile(r"\r?\n[ \t]++((?>[^\r\n\0\"\\]++|\r?\n[ \t])++)")
+_MORE_WORDS = re.compile(r"(?>\ (?![\w.-]{1,64}+[=:])[^\s&\"'\\\0<>;,]++)*+")
 _LINE_START = re.compile(r"(?:\A|[\r\n\0])[ \t>*-]*+\Z")
 
 
@@ -142,7 +142,7 @@ class _Reader:
             return None
         if start in self._closing_tags:
             return Hit(tag.end(), self._closing_tags[start])
-        return None if self.text[tag.end() : tag.end() + 1].isspace() else self._bare(_TEXT, tag.end())
+        return None if self.text.startswith(" ", tag.end()) else self._bare(_TEXT, tag.end())
 
     def _named_by_attribute(self, start: int, end: int) -> Hit | None:
         text = self.text
@@ -185,6 +185,8 @@ class _Reader:
             return form, Hit(start, rest.end if rest else end)
         if form is Form.PARAMETER:
             return form, self._bare(_PARAMETER, start)
+        if block := _BLOCK.match(text, start):
+            return form, Hit(*block.span(1))
         return form, self._bare(_LINE if form is Form.LINE or self.whole_phrases else _PHRASE, start)
 
     def field(self, start: int, end: int) -> tuple[Form, Hit | None]:
@@ -196,7 +198,13 @@ class _Reader:
         if tag := self._before(_OPEN_TAG, start):
             return Form.MEMBER, self._element(tag.start())
         if assignment := _ASSIGNMENT.match(text, end):
-            return self._unquoted(assignment.end(), Form.PARAMETER)
+            form, hit = self._unquoted(assignment.end(), Form.PARAMETER)
+            is_phrase = self.whole_phrases and text[start - 1 : start] not in ("?", "&")
+            if hit and is_phrase and (words := _MORE_WORDS.match(text, hit.end)):
+                hit = hit._replace(end=words.end())
+            return form, hit
+        if text.startswith("--", start) and text.startswith(" ", end):
+            return self._unquoted(end + 1, Form.PHRASE)
         if colon := _COLON.match(text, end):
             starts_line = colon[1] or self._before(_LINE_START, start)
             return self._unquoted(colon.end(), Form.LINE if starts_line else Form.PHRASE)

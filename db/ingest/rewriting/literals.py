@@ -1,5 +1,6 @@
 """Finds copies of known values, in one pass however many there are."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -8,6 +9,7 @@ from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 from roundlog.db.ingest.rewriting.edits import MASKED, REDACTED, Hit
 from roundlog.db.ingest.rewriting.views import View, unescape
 
+_PLAIN = re.compile(r"[A-Za-z0-9]+")
 _FEW = 16
 _PIECE = 128  # a longer value is looked for piece by piece, which bounds the work at each place
 _BATCH = 20_000  # pieces in one automaton, which bounds its memory
@@ -30,7 +32,7 @@ class Literals:
         forms = set()
         for value in values:
             plain = unescape(value)
-            forms |= {value, plain, unescape(plain), plain.replace(" ", "+"), value.replace("+", " ")}
+            forms |= {value, plain, unescape(plain), value.replace(" ", "+"), value.replace("+", " ")}
         self._pieces = [
             piece
             for form in forms
@@ -50,11 +52,16 @@ class Literals:
             for start in range(0, len(self._pieces), _BATCH)
         ]
 
+    @cached_property
+    def _anchors(self) -> set[str]:
+        """Of each piece, a part that ordinary escaping leaves as it is."""
+        return {max(_PLAIN.findall(piece), key=len, default="") for piece in self._pieces}
+
     def may_be_in(self, text: str) -> bool:
         """A cheap test that is never wrongly false."""
-        if len(self._pieces) > _FEW or "\\" in text or "%" in text or "&" in text or "+" in text:
+        if len(self._pieces) > _FEW or "%" in text or "&" in text or "\\u00" in text or "\\x" in text:
             return bool(self._pieces)
-        return any(map(_encodable(text).__contains__, self._pieces))
+        return any(map(text.__contains__, self._anchors))
 
     def find(self, view: View) -> Iterator[Hit]:
         if view.is_json:

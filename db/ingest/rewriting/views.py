@@ -21,12 +21,17 @@ _ESCAPE = re.compile(
     re.VERBOSE,
 )
 _FORM = re.compile(r"[\w.%\[\]+-]++=[^\s\"]*+\s*+")
+_UP_TO_QUOTE = re.compile(r'((?>[^"\\]++|\\.)*+)"', re.DOTALL)
 _OPENS_JSON = re.compile(r'\ufeff?\s*+[{\["]')
 _any_json = msgspec.json.Decoder(msgspec.Raw)
 
 
 @lru_cache(maxsize=4096)
 def _meaning(escape: str) -> str:
+    return _decoded(escape).replace(EDGE, "\ufffd")
+
+
+def _decoded(escape: str) -> str:
     if escape[0] == "%":
         return bytes.fromhex(escape.replace("%", "")).decode(errors="replace")
     if escape[0] == "&":
@@ -110,8 +115,7 @@ def blank_escapes(text: str) -> str:
 def _edged(text: str) -> str:
     if '\\"' not in text:
         return text.replace('"', EDGE)
-    parts = text.replace(EDGE, " ").split("\\\\")
-    return "\\\\".join([part.replace('"', EDGE).replace("\\" + EDGE, '\\"') for part in parts])
+    return EDGE.join(_UP_TO_QUOTE.findall(f'{text} "'))[:-1]
 
 
 def views(text: str) -> Iterator[View]:
