@@ -111,6 +111,13 @@ def _hold_back(outer: list[Call]) -> None:
             call.unplaced = bool(ours and theirs and ours[0] != theirs[0])
 
 
+def _may_speak(fact: Fact, tree: Tree) -> bool:
+    place = tree[fact.parent]
+    if fact.voice is Voice.RUN and (place.internal or fact.internal):
+        return False
+    return fact.voice is Voice.STATED or not place.tool
+
+
 def assemble(facts: dict[int, Fact]) -> Story:
     tree = Tree(facts)
     by_kind: list[list[Fact]] = [[] for _ in Kind]
@@ -132,7 +139,7 @@ def assemble(facts: dict[int, Fact]) -> Story:
 
     outer = [call for call in calls if not (call.internal or call.nested)]
     _hold_back(outer)
-    others = [fact for fact in facts.values() if fact.voice is not Voice.PROMPT]
+    others = [fact for fact in facts.values() if fact.voice is not Voice.PROMPT and _may_speak(fact, tree)]
     speakers = [fact for call in outer for request in call.requests for fact in request.facts if fact.digest]
     if others:
         speakers = sorted([*sorted(others, key=in_order), *speakers], key=attrgetter("voice"))

@@ -120,7 +120,7 @@ class Extractor:
             self._http(fact, span, method)
         else:
             if reading.input:
-                self._message(fact, reading.input, Voice.GUARDRAIL if reading.guardrail else Voice.ROOT)
+                self._message(fact, reading.input, Voice.GUARDRAIL if reading.guardrail else Voice.RUN)
             if fact.failed:
                 failure = Failure.of(span)
                 fact.cancelled, fact.tripped = failure.cancelled, failure.tripped

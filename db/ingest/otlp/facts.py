@@ -33,7 +33,7 @@ class Voice(IntEnum):
 
     STATED = 0
     PROMPT = 1
-    ROOT = 2
+    RUN = 2  # the input of an agent's or a chain's run
     GUARDRAIL = 3
 
 

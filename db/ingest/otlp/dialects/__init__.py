@@ -1,6 +1,6 @@
 """One module for each family of instrumentation libraries."""
 
-from roundlog.db.ingest.otlp.dialects import genai, openinference, openllmetry, strands, vercel
+from roundlog.db.ingest.otlp.dialects import genai, litellm, openinference, openllmetry, strands, vercel
 from roundlog.db.ingest.otlp.dialects.reading import Reading
 from roundlog.db.ingest.otlp.signals import Span
 
@@ -15,4 +15,6 @@ def read(span: Span) -> Reading:
         return openllmetry.read(span)
     if strands.SYSTEM in (attributes.get("gen_ai.system"), attributes.get("gen_ai.provider.name")):
         return strands.read(span)
+    if litellm.USAGE in attributes:
+        return litellm.read(span)
     return genai.read(span)

@@ -115,7 +115,9 @@ def read(span: Span) -> Reading:
         reading.result = attributes.get("gen_ai.tool.call.result", attributes.get("tool_response"))
     elif isinstance(operation, str) and "guardrail" in operation:
         reading.guardrail = True
-    elif operation == "invoke_agent" and not span.parent_id:
-        prompt = messages.prompt_in(attributes.get("gen_ai.input.messages"))
+    elif operation == "invoke_agent":
+        # pydantic-ai records no prompt on a model span that failed.
+        history = attributes.get("pydantic_ai.all_messages") if span.failed else None
+        prompt = messages.prompt_in(attributes.get("gen_ai.input.messages") or history)
         reading.input = prompt.message if prompt else None
     return reading
