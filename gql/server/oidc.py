@@ -11,8 +11,9 @@ import jwt
 
 from roundlog.db.enums import Role
 from roundlog.db.errors import UnavailableError
+from roundlog.db.ingest.credentials import scrub
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("roundlog")
 
 # Asymmetric only: with HMAC, anyone could sign using the public key as the secret.
 _ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA")
@@ -100,7 +101,7 @@ class _Keys:
             TypeError,
             AttributeError,
         ) as error:
-            logger.warning("Cannot get the keys of the sign-in provider %s: %r", self._issuer, error)
+            logger.warning(scrub(f"Cannot get the keys of the sign-in provider {self._issuer}: {error!r}"))
             return False
         else:
             self._fetched_at = time.monotonic()
@@ -166,7 +167,7 @@ class Oidc:
                     options={"require": ["exp"], "enforce_minimum_key_length": True},
                 )
             except jwt.PyJWTError as error:
-                logger.debug("Refused a sign-in: %s", error)
+                logger.debug("Refused a sign-in: %s", type(error).__name__)
             else:
                 return self._read(claims) if float(claims["exp"]) > time.time() else None
         return None

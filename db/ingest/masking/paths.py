@@ -17,7 +17,9 @@ from roundlog.db.ingest.rewriting.edits import Hit
 from roundlog.db.ingest.rewriting.fields import container_end
 from roundlog.db.ingest.rewriting.views import View
 
-_BEGINS_AS_JSON = re.compile(r"""\ufeff?\s*+(?=\{|\[\s*+(?:[\[\]{"'0-9-]|true|false|null|\Z))""")
+_BEGINS_AS_JSON = re.compile(
+    r"""\ufeff?\s*+(?=\{|\[\s*+(?!\[masked\])(?:[\[\]{"'0-9-]|true|false|null|\Z))"""
+)
 _QUOTED_JSON = re.compile(r"""(?>\[\s*+){0,8}+\{\s*+(["'])|\[\s*+(")""")
 _STRING = r'"(?>[^"\\]++|\\.)*+"'
 _KEY = re.compile(rf"[\s,]*+({_STRING})\s*+:\s*+")
@@ -114,6 +116,19 @@ def _last_names(query: JSONPathQuery) -> list[str]:
     return []
 
 
+def _documents(view: View) -> Iterator[Hit]:
+    """The stretches that look like JSON, each with its spelling of a quote."""
+    text = view.text
+    if view.is_json:
+        if opening := _BEGINS_AS_JSON.match(text):
+            yield Hit(opening.end(), len(text), '"')
+        return
+    end = 0
+    while quoted := _QUOTED_JSON.search(text, end):
+        end = container_end(text, quoted.start())
+        yield Hit(quoted.start(), end, view.spelling(quoted.end() - 1))
+
+
 class Paths:
     def __init__(self, queries: Sequence[JSONPathQuery]) -> None:
         self._queries = queries
@@ -157,12 +172,7 @@ class Paths:
         if is_body and not view.outer and (opening := _BEGINS_AS_JSON.match(text)):
             yield from self._in_document(text, opening.end(), len(text), '"')
             return
-        if view.is_json and text.lstrip("\ufeff \t\r\n").startswith('"'):
-            return
-        end = 0
-        while quoted := _QUOTED_JSON.search(text, end):
-            start, quote = quoted.start(), view.spelling(quoted.end() - 1)
-            end = container_end(text, start)
+        for start, end, quote in _documents(view):
             try:
                 yield from self._in_document(text, start, end, quote)
             except UnreadableError:

@@ -52,7 +52,8 @@ def _is_json(text: str) -> bool:
     if not _OPENS_JSON.match(text):
         return False
     try:
-        _any_json.decode(text.removeprefix("\ufeff"))
+        # Half a surrogate pair is refused by this decoder, but does the structure no harm.
+        _any_json.decode(text.removeprefix("\ufeff").replace("\\ud", "\\u0").replace("\\uD", "\\u0"))
     except (ValueError, RecursionError):
         return False
     return True
