@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from roundlog.db.ingest.changes import Changes, Row
-from roundlog.db.ingest.totals import add_usage, finish_round, totals_of, usage_of
+from roundlog.db.ingest.totals import add_usage, can_replace, finish_round, remove_call, totals_of, usage_of
 from roundlog.db.models import Call, Feedback, Job, Round, ToolRun, Violation
 from roundlog.db.search import fold
 from roundlog.db.tables import CALL_TEXTS, JOBS, ROUNDS, changed
@@ -41,15 +41,17 @@ async def keep_erased(rounds: Changes[Round], everything: Iterable[Changes[Any]]
 
 async def update_rounds(rounds: Changes[Round], calls: Changes[Call]) -> None:
     added: defaultdict[str, list[Call]] = defaultdict(list)
-    recount: set[str] = set()  # the rounds in which a counted call changed
+    removed: defaultdict[str, list[Call]] = defaultdict(list)
     for old_call, call in calls.pairs():
         if old_call and old_call.round_id:
-            recount.add(old_call.round_id)
+            removed[old_call.round_id].append(old_call)
         if call and call.round_id:
             added[call.round_id].append(call)
-    ids = {*rounds.wanted, *added, *recount}
+    ids = {*rounds.wanted, *added, *removed}
     await rounds.fetch(ids)
-    added.update({id: [] for id in recount})
+    recount = {id for id in removed if not can_replace(rounds.stored[id], removed[id], added[id])}
+    for id in recount:
+        added[id], removed[id] = [], []
     for call in await calls.linked("group_id", recount) if recount else ():
         if call.round_id:
             added[call.round_id].append(call)
@@ -62,6 +64,8 @@ async def update_rounds(rounds: Changes[Round], calls: Changes[Call]) -> None:
             account_id=rounds.account_id, id=id, erased=bool(old and old.erased)
         )
         round = changed(head, **(totals_of(counted[id]) if id in counted else _NO_TOTALS))
+        for call in removed.get(id, ()):
+            remove_call(round, call)
         finish_round(round, added[id], filter(None, map(calls.get, round.deciding_call_ids)))
         exists = round.call_count or round.updated_at
         rounds.wanted[id] = (blanked(round) if round.erased else round) if exists else None
@@ -118,17 +122,17 @@ def fold_texts(
 async def save_call_texts(calls: Changes[Call]) -> None:
     """Call this before the calls are saved."""
 
-    def searchable(call: Call | None) -> tuple[str | None, ...]:
-        return (call.group_id, call.input, call.output) if call and (call.input or call.output) else ()
+    def searchable(call: Call | None) -> set[tuple[str, str]]:
+        return {(call.group_id, text) for text in (call.input, call.output) if text} if call else set()
 
-    pairs = [(old, new) for old, new in calls.pairs() if searchable(old) != searchable(new)]
-    stale = {old.group_id for old, _ in pairs if old and searchable(old)}
-    indexed = [new for _, new in pairs if new and new.group_id not in stale]
-    indexed += await calls.linked("group_id", stale)
+    moves = [(new, searchable(old), searchable(new)) for old, new in calls.pairs()]
+    stale = {group_id for _, before, after in moves for group_id, _ in before - after}
+    gains = [(new, after - before) for new, before, after in moves if new and new.group_id not in stale]
+    gains += [(call, searchable(call)) for call in await calls.linked("group_id", stale)]
     holders: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for call in indexed:
-        for text in filter(None, {call.input, call.output}):
-            holders[call.group_id, text].append(call.id)
+    for call, texts in gains:
+        for key in texts:
+            holders[key].append(call.id)
     rows = [
         CALL_TEXTS.row(account_id=calls.account_id, group_id=group_id, call_ids=ids, search_text=fold(text))
         for (group_id, text), ids in holders.items()

@@ -44,11 +44,39 @@ def _order(call: Call) -> tuple[datetime, str]:
     return call.started_at, call.id
 
 
+def _claim_to_answer(call: Call) -> tuple[int, datetime, str]:
+    possible = call.status == Status.SUCCEEDED and call.purpose != Purpose.SUB_AGENT
+    return 2 if call.purpose == Purpose.ANSWER else int(possible), call.started_at, call.id
+
+
 def _answer(calls: list[Call]) -> Call | None:
-    answers = [call for call in calls if call.purpose == Purpose.ANSWER] or [
-        call for call in calls if call.status == Status.SUCCEEDED and call.purpose != Purpose.SUB_AGENT
-    ]
-    return answers[-1] if answers else None
+    best = max(calls, key=_claim_to_answer, default=None)
+    return best if best and _claim_to_answer(best)[0] else None
+
+
+def _asks(call: Call) -> bool:
+    return bool(call.input) and call.purpose != Purpose.SUB_AGENT
+
+
+def can_replace(round: Round | None, removed: Iterable[Call], added: Collection[Call]) -> bool:
+    """Whether the changed calls only gained, so that the round's other calls need not be read again."""
+    versions = {call.id: call for call in added}
+    for old in removed:
+        new = versions.get(old.id)
+        if not (round and new and new.started_at == old.started_at and new.ended_at >= old.ended_at):
+            return False
+        if _asks(new) < _asks(old) or not set(new.models).issuperset(old.models):
+            return False
+        if old.id == round.answer_call_id and max(map(_claim_to_answer, added)) < _claim_to_answer(old):
+            return False
+    return True
+
+
+def remove_call(round: Round, call: Call) -> None:
+    """Makes room for the call's next version; see `can_replace`."""
+    add_usage(round, call, -1)
+    round.attempt_count -= call.attempt_count
+    round.call_count -= 1
 
 
 def finish_round(round: Round, added: Collection[Call], deciding: Iterable[Call]) -> None:
@@ -66,7 +94,7 @@ def finish_round(round: Round, added: Collection[Call], deciding: Iterable[Call]
     round.answer_call_id = answer.id if answer else None
     if calls:
         ending = max(calls, key=lambda call: (call.ended_at, call.id))
-        asking = next((call for call in calls if call.input and call.purpose != Purpose.SUB_AGENT), None)
+        asking = next((call for call in calls if _asks(call)), None)
         round.deciding_call_ids = sorted({c.id for c in (calls[0], calls[-1], ending, asking, answer) if c})
         status = status or calls[-1].status
         if round.updated_at is None:

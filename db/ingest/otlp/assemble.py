@@ -60,7 +60,7 @@ def _follow_tools(calls: list[Call], tools: list[Fact], handoffs: bool) -> None:
     Where prompts are not recorded, the order of the spans shows both.
     """
     ending = sorted(tools, key=attrgetter("end", "id"), reverse=True)
-    starts = sorted((tool.start for tool in tools), reverse=True)
+    starts = sorted(map(in_order, tools), reverse=True)
     run = {tool.name for tool in tools}
     so_far: tuple[str, ...] = ()
     for call, following in zip(calls, [*calls[1:], None], strict=True):
@@ -79,13 +79,14 @@ def _follow_tools(calls: list[Call], tools: list[Fact], handoffs: bool) -> None:
         if asked and fed | shown:
             so_far += tuple([name for name in asked if name not in so_far])
 
-        while starts and starts[-1] < request.start:
+        while starts and starts[-1][0] < request.start:
             starts.pop()
-        led_to_tool = bool(starts) and (following is None or starts[-1] < following.start)
+        if starts and (following is None or starts[-1][0] < following.start):
+            call.led_to = starts[-1][1]
         if call.purpose is None:
             if call.nested:
                 call.purpose = Purpose.SUB_AGENT
-            elif not request.lead.failed and (asked is not None or (led_to_tool and not wrote)):
+            elif not request.lead.failed and (asked is not None or (call.led_to and not wrote)):
                 call.purpose = Purpose.TOOL_USE
 
 

@@ -41,6 +41,7 @@ class Call(msgspec.Struct, gc=False):
     agent: str | None
     purpose: Purpose | None
     tool_names: tuple[str, ...] = ()
+    led_to: int = 0  # the tool span that followed it
     unplaced: bool = False  # it may yet turn out to be a sub-agent's, so its text is held back
 
 

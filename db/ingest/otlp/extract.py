@@ -136,10 +136,13 @@ class Extractor:
     def _labels(self, arrival: Arrival, span: Span, start: int) -> None:
         if self._resource[0] is not span.origin:
             self._resource = span.origin, labels.found_in(span.origin.resource)
+        known = arrival.labels
         for found, rank in ((labels.found_in(span.attributes), start), (self._resource[1], _LAST)):
             for label, value in found.items():
+                if label in known and known[label][0] < rank:
+                    continue
                 if kept := self._prose(text(value)) if label in labels.TEXTS else name(value):
-                    add_labels(arrival.labels, {label: (rank, kept)})
+                    add_labels(known, {label: (rank, kept)})
 
     def _message(self, fact: Fact, message: Any, voice: Voice) -> None:
         raw = text(message)
@@ -162,11 +165,14 @@ class Extractor:
     def _request(self, fact: Fact, span: Span, reading: Reading) -> None:
         provider = name(reading.provider)
         provider = provider and provider.lower()
-        model = _model(name(reading.requested_model), name(reading.response_model), provider)
-        started = moment(fact.start)
-        priced = self._preparer.attempt(
-            records.Attempt(Status.SUCCEEDED, started, started, provider, model, usage=reading.usage)
-        )
+        answered, started = name(reading.response_model), moment(fact.start)
+        model = _model(name(reading.requested_model), answered, provider)
+        for exact in (answered or model, model):  # a snapshot can have a price of its own
+            priced = self._preparer.attempt(
+                records.Attempt(Status.SUCCEEDED, started, started, provider, exact, usage=reading.usage)
+            )
+            if exact == model or not priced.unpriced_attempt_count:
+                break
         tokens = (
             priced.input_tokens,
             priced.output_tokens,

@@ -3,7 +3,7 @@
 The structs are stored as arrays, so a new field goes at the end, with a default.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from enum import IntEnum
 from hashlib import blake2b
@@ -140,6 +140,7 @@ class Head(Stored):
     erased: bool = False
     blocked: bool = False
     violation_id: str | None = None  # random, and forgotten when the trace has settled
+    pins: list[int] = []  # see `focus`
 
     def label(self, name: str) -> str | None:
         return self.labels[name][1] if name in self.labels else None
@@ -164,6 +165,7 @@ class Trace(msgspec.Struct):
     head: Head = msgspec.field(default_factory=Head)
     facts: dict[int, Fact] = {}
     touched: set[int] = set()  # the facts that have changed in this transaction
+    rebuilt: Collection[int] | None = None  # the only facts that a rebuild can have changed
     waiting: bool = False  # whether it holds something that expires
 
     def record_id(self, span: int) -> str:

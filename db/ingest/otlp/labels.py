@@ -38,5 +38,7 @@ _KEYS = frozenset(_LABELS)
 
 def found_in(attributes: Attributes) -> Attributes:
     """By label. Of two spellings, the one that is listed first wins."""
-    keys = sorted(_KEYS.intersection(attributes), key=_LABELS.__getitem__)
+    if not (found := _KEYS.intersection(attributes)):
+        return {}
+    keys = sorted(found, key=_LABELS.__getitem__)
     return {_LABELS[key][1]: attributes[key] for key in keys if attributes[key] not in (None, "")}

@@ -1,7 +1,7 @@
 """Chat messages in their many formats, and the little that is taken from them."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeGuard
 
 import msgspec
 
@@ -42,6 +42,11 @@ def _tool(part: Attributes) -> Tool:
     return name(first(part, _ID_KEYS)), name(
         first(mapping(part.get("function")) or part, ("name", "toolName"))
     )
+
+
+def is_plain(content: Any) -> TypeGuard[str]:
+    """Whether a message's content is its text as it stands."""
+    return isinstance(content, str) and not content.startswith("[{") and content not in _HIDDEN
 
 
 def _parts(content: Any) -> list[Any]:

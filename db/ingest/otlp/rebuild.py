@@ -19,6 +19,7 @@ from roundlog.db.ingest.otlp.assemble import assemble, outcome
 from roundlog.db.ingest.otlp.calls import Call, Request, in_order
 from roundlog.db.ingest.otlp.extract import moment
 from roundlog.db.ingest.otlp.facts import Bodies, Fact, Kind, Trace, Voice
+from roundlog.db.ingest.otlp.focus import LONG, Focus, narrowed, pins
 from roundlog.db.ingest.prepare import call_row
 from roundlog.db.tables import CALLS, ROUNDS, TOOL_RUNS, VIOLATIONS
 
@@ -33,9 +34,11 @@ class _Held(NamedTuple):
 
 
 class _Rebuild:
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: Trace, focus: Focus) -> None:
         self.trace, self.head = trace, trace.head
-        self.story = story = assemble(trace.facts)
+        self.facts, self.edge = focus
+        self.story = story = assemble(self.facts)
+        self.stamps: list[tuple[Fact, int]] = []
         if story.trips and not self.head.blocked:
             self.head.blocked, self.head.violation_id = True, uuid4().hex
         self.blocked = self.head.blocked
@@ -48,8 +51,13 @@ class _Rebuild:
 
     def _restamp(self, lead: Fact, ids: list[int], *inputs: object) -> bool:
         stamp = crc32(_encode((ids, self.blocked, self.job_id, inputs))) or 1
-        old, lead.stamp = lead.stamp, stamp
-        return old != stamp or not self.trace.touched.isdisjoint(ids)
+        self.stamps.append((lead, stamp))
+        return lead.stamp != stamp or not self.trace.touched.isdisjoint(ids)
+
+    def overflows(self) -> bool:
+        """Whether a record would change of whose surroundings the focus has only a part."""
+        starts = [call.requests[-1].start for call in self.calls] + [tool.start for tool in self.tools]
+        return any(start < self.edge for start in starts)
 
     def _exchanges(self, request: Request) -> list[Fact]:
         found = self.story.exchanges
@@ -84,6 +92,8 @@ class _Rebuild:
         answering = self.story.answer
         answer = self._output(answering, held) if answering and not answering.unplaced else None
         self._drop_stale(batch)
+        for fact, stamp in self.stamps:
+            fact.stamp = stamp
         for call in self.calls:
             self._put_call(batch, call, message, held)
         for tool in self.tools:
@@ -95,6 +105,8 @@ class _Rebuild:
         if self.head.violation_id:
             self._put_violation(batch, message, held.violations.get(self.head.violation_id))
         self._let_go()
+        self.trace.rebuilt = self.facts if self.edge else None
+        self.head.pins = pins(self.story) if len(self.trace.facts) > LONG else []
 
     def _message(self, held: _Held) -> str | None:
         """A stored message that gives way to another goes back to its facts: it may be needed again."""
@@ -108,7 +120,7 @@ class _Rebuild:
                 stored = round.visitor_message
             if self.speaker and self.speaker.digest == head.digest:
                 return stored or self.speaker.message
-            for fact in self.trace.facts.values():
+            for fact in self.facts.values():
                 if fact.digest == head.digest:
                     fact.message = stored
         return self.speaker.message if self.speaker else None
@@ -126,7 +138,7 @@ class _Rebuild:
         leads = {call.id for call in story.calls} | {tool.id for tool in story.tools}
         for tool in story.tools if story.exchanges else ():
             leads.update(exchange.id for exchange in story.exchanges.get(tool.id, ())[:-1])
-        for fact in self.trace.facts.values():
+        for fact in self.facts.values():
             if fact.record == fact.id and fact.id not in leads:
                 fact.stamp = 0
                 if fact.kind is Kind.MODEL:
@@ -229,8 +241,8 @@ class _Rebuild:
         if self.blocked:
             head.labels = {"policy": head.labels["policy"]} if "policy" in head.labels else {}
             self.trace.id = None
-        waiting = bool(head.violation_id)
-        for fact in self.trace.facts.values():
+        waiting = bool(head.violation_id or (self.edge and self.trace.waiting))
+        for fact in self.facts.values():
             if fact.message and (
                 fact.digest == head.digest or (fact.id not in possible and fact.kind is not Kind.UNSEEN)
             ):
@@ -247,9 +259,14 @@ class _Rebuild:
         self.trace.waiting = waiting
 
 
+def _plan(trace: Trace) -> _Rebuild:
+    plan = _Rebuild(trace, narrowed(trace))
+    return _Rebuild(trace, Focus(trace.facts)) if plan.edge and plan.overflows() else plan
+
+
 async def rebuild(batch: Batch, traces: Collection[Trace]) -> None:
     """The traces must be locked. Their facts change too, and must be staged afterwards."""
-    plans = [_Rebuild(trace) for trace in traces]
+    plans = [_plan(trace) for trace in traces]
     held = _Held(
         await batch.load(ROUNDS, [trace.id for trace in traces if trace.id]),
         await batch.load(CALLS, [id for plan in plans for id in plan.call_ids()]),

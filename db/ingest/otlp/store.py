@@ -56,9 +56,11 @@ class Store:
         return expires_at is not None and expires_at < now
 
     def _changed_rows(self, trace: Trace) -> Iterator[StagedTrace]:
-        everything = list(trace.facts.values())
-        for part, offset in enumerate(range(0, len(everything) or 1, _PART)):
-            facts = everything[offset : offset + _PART]
+        ids, rebuilt = list(trace.facts), set(trace.rebuilt or ())
+        for part, offset in enumerate(range(0, len(ids) or 1, _PART)):
+            if part and rebuilt and rebuilt.isdisjoint(ids[offset : offset + _PART]):
+                continue
+            facts = [trace.facts[id] for id in ids[offset : offset + _PART]]
             data, old = _encode((None if part else trace.head, facts)), self._rows.get((trace.key, part))
             if part and old and old.facts == data:
                 continue

@@ -1,6 +1,7 @@
 """Attribute values, which can be anything, as the few types that are kept."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 from zlib import crc32
@@ -12,6 +13,7 @@ from roundlog.db.ingest.records import MAX_NAME, MAX_TOKENS
 
 Attributes = dict[str, Any]
 
+_INDEX = re.compile(r"\.([0-9]{1,9})\.")
 _decoder = msgspec.json.Decoder(float_hook=msgspec.Raw)  # keeps every digit
 
 
@@ -76,12 +78,26 @@ def digest(value: str | None) -> int:
     return 0 if value is None else crc32(value.encode()) or 1
 
 
-def numbered(attributes: Attributes, prefix: str) -> list[Attributes]:
-    """The list that was flattened into keys such as `<prefix>0.role`."""
-    items: dict[int, Attributes] = {}
-    for key in attributes:
-        if key.startswith(prefix):
-            index, _, rest = key[len(prefix) :].partition(".")
-            if index.isdecimal() and len(index) < 10:
-                items.setdefault(int(index), {})[rest] = attributes[key]
-    return [items[index] for index in sorted(items)]
+class _Splits(dict[str, tuple[str, int, str] | None]):
+    """Remembers where keys have their first index, since the same few keys come again and again."""
+
+    def __missing__(self, key: str) -> tuple[str, int, str] | None:
+        if len(key) > MAX_NAME:
+            return None
+        if len(self) > 20_000:
+            self.clear()
+        found = _INDEX.search(key)
+        split = self[key] = (key[: found.start(1)], int(found[1]), key[found.end() :]) if found else None
+        return split
+
+
+_splits = _Splits()
+
+
+def unflattened(attributes: Attributes) -> dict[str, list[Attributes]]:
+    """The lists that were flattened into keys such as `messages.0.role`, by prefix: `messages.`."""
+    lists: dict[str, dict[int, Attributes]] = {}
+    for key in filter(_splits.__getitem__, attributes):
+        prefix, index, rest = _splits[key] or ("", 0, "")
+        lists.setdefault(prefix, {}).setdefault(index, {})[rest] = attributes[key]
+    return {prefix: [items[index] for index in sorted(items)] for prefix, items in lists.items()}

@@ -216,7 +216,9 @@ def test_a_jobs_trace_makes_no_round(account, deliver):
     trace.chat(1, 9, "Sync the orders", "Done", parent=root)
     trace.tool(10, 19, parent=root)
     deliver(account, trace.spans)
-    query = '{ agentJob(id: "job:j-1") { usage { inputTokens } aiActions { nodes { input output } } toolRuns { totalCount } } }'
+    query = """{ agentJob(id: "job:j-1") {
+        usage { inputTokens } aiActions { nodes { input output } } toolRuns { totalCount }
+    } }"""
     assert account.query(query)["agentJob"] == {
         "usage": {"inputTokens": 100},
         "aiActions": {"nodes": [{"input": None, "output": "Done"}]},

@@ -136,13 +136,22 @@ DIALECTS = {
     "traceloop.span.kind": ["tool", "agent"],
     "http.request.method": ["GET"],
 }
-READ = ["gen_ai.provider.name", "gen_ai.request.model", "gen_ai.response.model", "gen_ai.response.id", "gen_ai.agent.name", "gen_ai.usage.input_tokens", "gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.prompt.0.content", "gen_ai.response.finish_reasons", "gen_ai.tool.name", "gen_ai.tool.call.result", "events", "llm.model_name", "input.value", "output.value", "llm.invocation_parameters", "llm.input_messages.0.message.role", "llm.output_messages.0.message.content", "tool.name", "ai.model.provider", "ai.prompt.messages", "ai.response.text", "ai.response.toolCalls", "ai.toolCall.result", "traceloop.entity.input", "traceloop.entity.output", "session.id", "user.id", "url.full", "http.response.status_code", "error.type", "roundlog.purpose", "roundlog.toolkit", "roundlog.answer", "roundlog.visitor_message"]
+READ = """
+    gen_ai.provider.name gen_ai.request.model gen_ai.response.model gen_ai.response.id gen_ai.agent.name
+    gen_ai.usage.input_tokens gen_ai.input.messages gen_ai.output.messages gen_ai.prompt.0.content
+    gen_ai.response.finish_reasons gen_ai.tool.name gen_ai.tool.call.result events llm.model_name
+    input.value output.value llm.invocation_parameters llm.input_messages.0.message.role
+    llm.output_messages.0.message.content tool.name ai.model.provider ai.prompt.messages ai.response.text
+    ai.response.toolCalls ai.toolCall.result traceloop.entity.input traceloop.entity.output session.id
+    user.id url.full http.response.status_code error.type roundlog.purpose roundlog.toolkit
+    roundlog.answer roundlog.visitor_message
+"""
 
 
 def test_no_attribute_value_loses_a_batch(account):
     kinds = [{key: kind} for key, kinds in DIALECTS.items() for kind in kinds]
     spans = [
-        Trace().span(0, 9, dict.fromkeys(READ, value) | kind, kind=3, error=error)
+        Trace().span(0, 9, dict.fromkeys(READ.split(), value) | kind, kind=3, error=error)
         for value in ODD_VALUES
         for kind in (*kinds, *({key: value} for key in DIALECTS))
         for error in (None, "")

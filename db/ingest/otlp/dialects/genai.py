@@ -7,7 +7,7 @@ from roundlog.db.ingest.otlp.dialects.reading import Reading, usage
 from roundlog.db.ingest.otlp.facts import Kind
 from roundlog.db.ingest.otlp.messages import Prompt, Reply, Turn
 from roundlog.db.ingest.otlp.signals import Event, Span
-from roundlog.db.ingest.otlp.values import Attributes, first, mapping, mappings, numbered, parsed
+from roundlog.db.ingest.otlp.values import Attributes, first, mapping, mappings, parsed, unflattened
 
 DETAILS = "gen_ai.client.inference.operation.details"
 _ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
@@ -31,7 +31,7 @@ _TOKENS = tuple(
 
 
 def _flat_turn(message: Attributes) -> Turn:
-    calls = numbered(message, "tool_calls.") + numbered(message, "function_call.")
+    calls = unflattened(message).get("tool_calls.") or [{"name": message.get("function_call.name")}]
     return messages.turn(message | {"tool_calls": calls})
 
 
@@ -50,12 +50,12 @@ def content(attributes: Attributes, events: list[Event]) -> tuple[Prompt | None,
         or messages.prompt(
             messages.turn(fields, _ROLES[event]) for event, fields in reversed(events) if event in _ROLES
         )
-        or messages.prompt(map(_flat_turn, reversed(numbered(attributes, "gen_ai.prompt."))))
+        or messages.prompt(map(_flat_turn, reversed(unflattened(attributes).get("gen_ai.prompt.", []))))
     )
     reply = (
         messages.reply_in(first(attributes, ("gen_ai.output.messages", "gen_ai.completion")))
         or messages.reply(_choice(fields) for event, fields in events if event == "gen_ai.choice")
-        or messages.reply(map(_flat_turn, numbered(attributes, "gen_ai.completion.")))
+        or messages.reply(map(_flat_turn, unflattened(attributes).get("gen_ai.completion.", [])))
     )
     return prompt, reply
 

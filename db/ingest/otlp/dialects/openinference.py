@@ -10,7 +10,7 @@ from roundlog.db.ingest.otlp.dialects.reading import Reading, usage
 from roundlog.db.ingest.otlp.facts import Kind
 from roundlog.db.ingest.otlp.messages import Prompt, Reply, Turn
 from roundlog.db.ingest.otlp.signals import Span
-from roundlog.db.ingest.otlp.values import Attributes, first, mapping, numbered, parsed
+from roundlog.db.ingest.otlp.values import Attributes, first, mapping, parsed, unflattened
 
 _TOKENS = (
     ("llm.token_count.prompt",),
@@ -43,8 +43,9 @@ def _fields(value: Any) -> _Named:
 
 def _turn(flat: Attributes) -> Turn:
     role, content = flat.get("message.role"), flat.get("message.content")
-    if len(flat) == 2 and role in ("user", "assistant") and content:
-        return messages.turn({"role": role, "content": content})
+    if len(flat) == 2 and role in ("user", "assistant") and messages.is_plain(content):
+        return Turn(role, content)
+    lists = unflattened(flat)
     return messages.turn(
         {
             "role": role,
@@ -53,11 +54,11 @@ def _turn(flat: Attributes) -> Turn:
             "content": content
             or [
                 {"type": part.get("message_content.type"), "text": part.get("message_content.text")}
-                for part in numbered(flat, "message.contents.")
+                for part in lists.get("message.contents.", ())
             ],
             "tool_calls": [
                 {"id": call.get("tool_call.id"), "name": call.get("tool_call.function.name")}
-                for call in numbered(flat, "message.tool_calls.")
+                for call in lists.get("message.tool_calls.", ())
             ],
         }
     )
@@ -70,12 +71,12 @@ def _plain(attributes: Attributes, side: str) -> str | None:
     return None if value.startswith(("{", "[")) or value == "__REDACTED__" else value
 
 
-def _prompt(span: Span) -> Prompt | None:
+def _prompt(span: Span, turns: list[Attributes]) -> Prompt | None:
     """A long history overflows the SDK's limit on attributes; the request's JSON is then the better copy.
 
     A prompt that is one plain text is not read, since it holds the instructions too.
     """
-    flat = messages.prompt(map(_turn, reversed(numbered(span.attributes, "llm.input_messages."))))
+    flat = messages.prompt(map(_turn, reversed(turns)))
     if (flat and not span.lost_attributes) or _plain(span.attributes, "input"):
         return flat
     request = parsed(span.attributes.get("input.value"))
@@ -98,8 +99,9 @@ def _read_request(span: Span, reading: Reading) -> None:
     reading.response_id = response.id or mapping(response.llm_output).get("id") or reading.response_id
     reading.finish_reason = attributes.get("llm.finish_reason") or reading.finish_reason
     reading.usage = counted if counted.input_tokens or counted.output_tokens else reading.usage
-    reading.prompt = _prompt(span) or reading.prompt
-    reading.reply = messages.reply(map(_turn, numbered(attributes, "llm.output_messages."))) or reading.reply
+    lists = unflattened(attributes)
+    reading.prompt = _prompt(span, lists.get("llm.input_messages.", [])) or reading.prompt
+    reading.reply = messages.reply(map(_turn, lists.get("llm.output_messages.", ()))) or reading.reply
     if not reading.reply and (output := _plain(attributes, "output")):
         reading.reply = Reply(output, [])
 
