@@ -1,0 +1,149 @@
+"""Installs Roundlog as its users do, outside the checkout and beside the gql client, and runs its demo.
+
+The wheel is run with the machine's PostgreSQL and with a downloaded one; as root, also by an ordinary
+user. The git URL installs the last commit, not the working tree.
+"""
+
+import argparse
+import json
+import os
+import pwd
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.request import ProxyHandler, Request, build_opener
+
+ROOT = Path(__file__).resolve().parent.parent
+SOURCES = ("wheel", "sdist", "git")
+GQL_CLIENT = "gql==4.4.0"
+START_SECONDS = 600
+
+User = pwd.struct_passwd
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        sys.exit(f"The install check failed: {problem}")
+
+
+def run(*command: str | Path, cwd: Path) -> None:
+    require(subprocess.run(command, cwd=cwd).returncode == 0, " ".join(map(str, command)))
+
+
+def acting_as(user: User) -> dict[str, Any]:
+    """The arguments that make a subprocess run as this user."""
+    other = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+    return {} if user.pw_uid == os.geteuid() else other
+
+
+def find_python(user: User) -> str:
+    """Root's own Python may lie in a folder that no other user can enter."""
+    own = os.path.realpath(sys.executable)
+    for python in filter(None, [own, shutil.which("python3", path=os.defpath)]):
+        check = [python, "-c", "import ensurepip, sys; sys.exit(sys.version_info < (3, 11))"]
+        try:
+            if subprocess.run(check, cwd="/", capture_output=True, **acting_as(user)).returncode == 0:
+                return python
+        except PermissionError:
+            continue
+    sys.exit(f"The install check needs a Python 3.11+ with ensurepip that {user.pw_name} can run.")
+
+
+def build(source: str, scratch: Path) -> str:
+    """What to hand to pip."""
+    if source == "git":
+        return f"git+{ROOT.as_uri()}"
+    run(sys.executable, "-m", "hatchling", "build", "--target", source, "-d", scratch / source, cwd=ROOT)
+    [artifact] = (scratch / source).iterdir()
+    return str(artifact)
+
+
+def install(python: str, package: str, venv: Path) -> None:
+    run(python, "-m", "venv", venv, cwd=venv.parent)
+    pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]
+    inside = venv / "bin" / "python"
+    run(inside, *pip, "--constraint", ROOT / "requirements.txt", GQL_CLIENT, package, cwd=venv)
+    run(inside, "-c", "from gql import Client, gql; import roundlog.gql.schema; gql('{ a }')", cwd=venv)
+
+
+@contextmanager
+def demo(venv: Path, user: User, home: Path, *, download: bool) -> Iterator[tuple[str, str]]:
+    """Yields the address and the token. An ordinary user gets the default folders, under `home`."""
+    home.mkdir()
+    os.chown(home, user.pw_uid, -1)
+    variables = {
+        name: value for name, value in os.environ.items() if not name.startswith(("ROUNDLOG_", "XDG_"))
+    }
+    variables["HOME"] = str(home)
+    if user.pw_uid == 0:
+        variables |= {"ROUNDLOG_DATA_DIR": str(home / "data"), "ROUNDLOG_CACHE_DIR": str(home / "cache")}
+    if download:
+        variables["ROUNDLOG_POSTGRES_BIN"] = "download"
+    log = home / "demo.log"
+    with log.open("w") as output:
+        command = [str(venv / "bin" / "roundlog"), "demo", "--port", "0"]
+        process = subprocess.Popen(
+            command, cwd=home, env=variables, stdout=output, stderr=output, **acting_as(user)
+        )
+    try:
+        deadline = time.monotonic() + START_SECONDS
+        while not (link := re.search(r"(http://\S+)/graphql#token=(\S+)\n", log.read_text())):
+            waiting = process.poll() is None and time.monotonic() < deadline
+            require(waiting, f"the demo did not start.\n{log.read_text()}")
+            time.sleep(0.2)
+        yield link[1], link[2]
+    finally:
+        process.terminate()
+        process.wait(60)
+    require(not list(home.rglob("postmaster.pid")), "the demo left its PostgreSQL running.")
+    require(not download or list(home.rglob("postgresql-*/complete")), "PostgreSQL was not downloaded.")
+
+
+def check_served(address: str, token: str) -> None:
+    def fetch(path: str, body: bytes | None = None, **headers: str) -> bytes:
+        request = Request(f"{address}/{path}", body, {"Content-Type": "application/json", **headers})
+        with build_opener(ProxyHandler({})).open(request, timeout=120) as response:
+            return bytes(response.read())
+
+    static = ROOT / "gql" / "server" / "static"
+    files = re.findall(r'"graphiql/([^"]+)"', fetch("graphql", Accept="text/html").decode())
+    require(files, "GraphiQL's page names no files.")
+    for name in files:
+        require(fetch(f"graphiql/{name}") == (static / name).read_bytes(), f"{name} is not the checkout's.")
+    tabs = json.loads(fetch("graphiql/tabs.json"))
+    require(len(tabs) == len(list(static.glob("questions/*.graphql"))), "ready tabs are missing.")
+    answer = json.loads(fetch("graphql", json.dumps(tabs[0]).encode(), Authorization=f"Bearer {token}"))
+    require("errors" not in answer and answer["data"]["feedbacks"]["nodes"], f"the first tab got {answer}.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("scripts/check-install", description=__doc__)
+    parser.add_argument("--source", action="append", choices=SOURCES, help="only this; by default all")
+    sources = parser.parse_args().source or SOURCES
+    me = pwd.getpwuid(os.geteuid())
+    users = [me, pwd.getpwnam("nobody")] if me.pw_uid == 0 else [me]
+    python = find_python(users[-1])
+    os.umask(0o022)
+    with tempfile.TemporaryDirectory(prefix="roundlog install ") as name:
+        scratch = Path(name)
+        scratch.chmod(0o755)
+        for source in sources:
+            venv = scratch / f"{source} environment"
+            install(python, build(source, scratch), venv)
+            every_way = [(user, download) for user in users for download in (False, True)]
+            for user, download in every_way if source == "wheel" else [(me, False)]:
+                case = f"{source} as {user.pw_name}{' with a downloaded PostgreSQL' if download else ''}"
+                with demo(venv, user, scratch / case, download=download) as (address, token):
+                    check_served(address, token)
+                print(f"ok: {case}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
