@@ -10,8 +10,11 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+RUNTIME = ROOT / "requirements.txt"
+DEV = ROOT / "requirements-dev.txt"
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
+STAMP = VENV / "roundlog.installed"
 # A marker that outlives a run shows that the run was interrupted.
 CREATING = VENV / "roundlog.creating"
 INSTALLING = VENV / "roundlog.installing"
@@ -67,12 +70,12 @@ def install(requirements: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/install", description="Installs Roundlog into .venv.")
     parser.add_argument("--dev", action="store_true", help="with what the tests and linters need")
-    requirements = ROOT / ("requirements-dev.txt" if parser.parse_args().dev else "requirements.txt")
-    stamp, wanted = VENV / f"roundlog.{requirements.stem}", fingerprint(requirements)
+    wanted = [RUNTIME, DEV] if parser.parse_args().dev else [RUNTIME]  # DEV repeats the pins of RUNTIME
     fcntl.flock(os.open(ROOT, os.O_RDONLY), fcntl.LOCK_EX)  # one install at a time
-    if not (stamp.exists() and stamp.read_text() == wanted and PYTHON.exists()) or INSTALLING.exists():
-        install(requirements)
-        stamp.write_text(wanted)
+    if not (PYTHON.exists() and STAMP.exists() and fingerprint(wanted[-1]) in STAMP.read_text()):
+        STAMP.unlink(missing_ok=True)
+        install(wanted[-1])
+        STAMP.write_text("\n".join(map(fingerprint, wanted)))
 
 
 if __name__ == "__main__":
