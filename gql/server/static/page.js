@@ -3,6 +3,11 @@
 const KEY = "roundlog.token";
 const element = (id) => document.getElementById(id);
 
+// GraphiQL's dialogs add inline styles to stop the page from scrolling. The content security policy forbids
+// those, and this page does not scroll, so they are left out.
+const appendToHead = document.head.appendChild.bind(document.head);
+document.head.appendChild = (node) => (node instanceof HTMLStyleElement ? node : appendToHead(node));
+
 async function send(token, params, headers = {}) {
   const response = await fetch(location.pathname, {
     method: "POST",
