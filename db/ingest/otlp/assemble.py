@@ -10,6 +10,7 @@ from roundlog.db.ingest.otlp.calls import Call, group, in_order
 from roundlog.db.ingest.otlp.facts import SLACK, Fact, Kind, Voice
 from roundlog.db.ingest.otlp.tree import Tree
 
+MAX_TOOL_NAMES = 100  # that are inferred for one call
 _HANDOFF = "transfer_to_"  # how agent frameworks name the function that hands over to another agent
 
 
@@ -72,12 +73,12 @@ def _follow_tools(calls: list[Call], tools: list[Fact], handoffs: bool) -> None:
             asked, names = asked or (asked if fact.asked is None else fact.asked), names or fact.tool_names
         while ending and ending[-1].end <= call.start + SLACK and ending[-1].start < call.start:
             if (name := ending.pop().name) and name not in so_far:
-                so_far += (name,)
+                so_far = (*so_far, name)[:MAX_TOOL_NAMES]
         call.tool_names = tuple(names) if names else so_far if fed or not shown else ()
         if handoffs:
             call.tool_names = tuple(n for n in call.tool_names if n in run or not n.startswith(_HANDOFF))
         if asked and fed | shown:
-            so_far += tuple([name for name in asked if name not in so_far])
+            so_far = (*so_far, *[name for name in asked if name not in so_far])[:MAX_TOOL_NAMES]
 
         while starts and starts[-1][0] < request.start:
             starts.pop()

@@ -123,7 +123,8 @@ class Extractor:
                 self._message(fact, reading.input, Voice.GUARDRAIL if reading.guardrail else Voice.RUN)
             if fact.failed:
                 failure = Failure.of(span)
-                fact.cancelled, fact.tripped = failure.cancelled, failure.tripped
+                fact.cancelled = failure.cancelled
+                fact.tripped = failure.tripped(span.name if reading.guardrail else None)
         if stated := attributes.get("roundlog.visitor_message"):
             self._message(fact, stated, Voice.STATED)
         if reasons := attributes.get("roundlog.violation.reasons"):

@@ -22,6 +22,7 @@ _NOT_SENT = re.compile(
     re.IGNORECASE,
 )
 _TRIPWIRE = re.compile(r"(?:\w+: )?Guardrail (?:tripwire triggered|\S+ triggered tripwire)")
+_REFUSAL = re.compile(r"tripwire|\bblocked\b|violat|validation failed", re.IGNORECASE)
 _GUARDRAIL_NAME = re.compile(r"""['"]guardrail['"]: ['"]([^'"]{1,256})['"]""")
 
 
@@ -58,11 +59,15 @@ class Failure(msgspec.Struct):
             return FailureKind.TIMEOUT
         return FailureKind.NOT_SENT if _NOT_SENT.search(said) else FailureKind.OTHER
 
-    @property
-    def tripped(self) -> list[str] | None:
-        """The guardrails that the OpenAI Agents SDK names when one stops a run."""
+    def tripped(self, guardrail: str | None) -> list[str] | None:
+        """The names of the guardrails that stopped the run. `guardrail` is the span's name, if it is one.
+
+        The OpenAI Agents SDK says so on a span above the guardrail. A guardrail that broke stopped nothing.
+        """
         if _TRIPWIRE.match(self.message) or self.type.endswith("GuardrailTripwireTriggered"):
-            return _GUARDRAIL_NAME.findall(self.message)
+            return _GUARDRAIL_NAME.findall(self.message) or ([guardrail] if guardrail else [])
+        if guardrail is not None and _REFUSAL.search(f"{self.type} {self.message[:500]}"):
+            return [guardrail]
         return None
 
 

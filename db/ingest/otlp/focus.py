@@ -4,11 +4,12 @@ Spans are exported as they end, so a batch seldom bears on much that came before
 from afar is pinned. If a rebuild finds that a pinned record changes, it starts again on the whole trace.
 """
 
-from collections.abc import Collection
+from collections import defaultdict
+from itertools import islice
 from typing import NamedTuple
 
 from roundlog.db.enums import Purpose
-from roundlog.db.ingest.otlp.assemble import Story
+from roundlog.db.ingest.otlp.assemble import MAX_TOOL_NAMES, Story
 from roundlog.db.ingest.otlp.facts import Fact, Kind, Trace
 
 LONG = 128  # spans
@@ -33,22 +34,24 @@ def pins(story: Story) -> list[int]:
         *outer[-1:],
         *[call for call in story.calls if call.requests[-1].lead.failed],
     ]
-    firsts: dict[object, int] = {}  # where each tool name first shows
+    ran: dict[str | None, int] = {}  # where each tool's name first shows
+    asked: dict[str, int] = {}
     for tool in sorted(story.tools, key=lambda tool: tool.end):
         place = story.tree[tool.parent]
-        firsts.setdefault(None if place.tool or place.internal else tool.name, tool.id)
+        ran.setdefault(None if place.tool or place.internal else tool.name, tool.id)
     for call in outer:
         for fact in call.requests[-1].facts:
             for name in fact.asked or ():
-                firsts.setdefault((name,), fact.id)
+                asked.setdefault(name, fact.id)
     handoffs = [fact for fact in story.tree.facts.values() if fact.kind is Kind.HANDOFF]
     ids = {fact.id for fact in (*story.speakers[:1], *story.trips, *handoffs[:1])}
-    return sorted(ids.union(firsts.values(), *((call.id, call.led_to) for call in calls)) - {0})
+    ids.update(*(islice(firsts.values(), MAX_TOOL_NAMES + 1) for firsts in (ran, asked)))
+    return sorted(ids.union(*((call.id, call.led_to) for call in calls)) - {0})
 
 
-def _descendants(ids: set[int], facts: Collection[Fact]) -> set[int]:
+def _descendants(ids: set[int], children: dict[int, list[int]]) -> set[int]:
     found: set[int] = set()
-    while ids := {fact.id for fact in facts if fact.parent in ids} - found:
+    while ids := {child for id in ids for child in children.get(id, ())} - found:
         found |= ids
     return found
 
@@ -57,7 +60,10 @@ def narrowed(trace: Trace) -> Focus:
     facts, everything = trace.facts, list(trace.facts.values())
     if not trace.head.pins or not trace.touched:
         return Focus(facts)
-    affected = trace.touched | _descendants(trace.touched, everything)
+    children: defaultdict[int, list[int]] = defaultdict(list)
+    for fact in everything:
+        children[fact.parent].append(fact.id)
+    affected = trace.touched | _descendants(trace.touched, children)
     first = min([start for id in affected if (start := facts[id].start)], default=2**63)
     earlier = sorted([fact.start for fact in everything if fact.start < first])
     if len(earlier) < LONG:
@@ -69,5 +75,5 @@ def narrowed(trace: Trace) -> Focus:
     parents = ids
     while parents := {parent for id in parents if (parent := facts[id].parent) in facts} - ids:
         ids |= parents
-    ids |= _descendants({id for id in ids if facts[id].kind in (Kind.MODEL, Kind.TOOL)}, everything)
+    ids |= _descendants({id for id in ids if facts[id].kind in (Kind.MODEL, Kind.TOOL)}, children)
     return Focus({id: facts[id] for id in ids}, edge)

@@ -75,7 +75,10 @@ async def ingest(preparer: Preparer, signal: Signal, body: bytes, *, as_json: bo
     extractor = Extractor(preparer)
     if signal == "traces":
         for span in _limited((wire_json.spans if as_json else wire_protobuf.spans)(body)):
-            extractor.add_span(span)
+            try:
+                extractor.add_span(span)
+            except RecursionError:
+                extractor.rejected["JSON in an attribute is nested too deeply"] += 1
     else:
         for log in _limited((wire_json.logs if as_json else wire_protobuf.logs)(body)):
             extractor.add_log(log)

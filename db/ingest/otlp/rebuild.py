@@ -193,7 +193,7 @@ class _Rebuild:
         tool.record, tool.lent, tool.bodies = tool.id, not internal, None
 
     def _put_round(self, batch: Batch, message: str | None, answer: str | None) -> None:
-        spans = [fact for fact in self.trace.facts.values() if fact.start]
+        spans = [fact for fact in self.trace.facts.values() if fact.kind is not Kind.UNSEEN]
         end = moment(max([fact.end for fact in spans]))
         batch.put(
             ROUNDS.row(

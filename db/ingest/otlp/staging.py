@@ -11,6 +11,11 @@ from roundlog.db.ingest.otlp.store import Store, is_idle
 
 _TRACE_ID = re.compile(r"[0-9a-f]{32}")
 _RECORD_ID = re.compile(rf"[0-9a-f]{{{KEY_LENGTH + 16}}}")
+# No index leads from a violation to its trace; only the traces that still wait can know of one.
+_OF_VIOLATION = """
+    SELECT key FROM staged_trace
+    WHERE account_id = $1 AND expires_at IS NOT NULL AND trace_id IS NULL AND position($2::bytea IN facts) > 0
+"""
 
 
 async def traces_of(
@@ -39,8 +44,7 @@ async def erase_staged(
 ) -> int:
     """Wipes the staged texts of whole traces and of single records, given as (kind, id), for good.
 
-    The caller blanks the records themselves. A violation's text is in its row alone, which stays erased.
-    Returns how many staged traces were affected.
+    The caller blanks the records themselves. Returns how many staged traces were affected.
     """
     record_ids = list(record_ids)
     whole = {
@@ -48,6 +52,11 @@ async def erase_staged(
         for id in (*trace_ids, *(id for kind, id in record_ids if kind == "round"))
         if _TRACE_ID.fullmatch(id)
     }
+    for kind, id in record_ids:
+        if kind == "violation" and _TRACE_ID.fullmatch(id):  # a random id has the same form
+            whole.update(
+                row["key"] for row in await batch.db.fetch(_OF_VIOLATION, batch.account_id, id.encode())
+            )
     single = {id for kind, id in record_ids if kind in ("call", "toolRun") and _RECORD_ID.fullmatch(id)}
     keys = whole | {id[:KEY_LENGTH] for id in single}
     await batch.lock(("trace", key) for key in keys)

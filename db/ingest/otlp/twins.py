@@ -1,12 +1,14 @@
 """Finds the requests that two instrumentors both recorded. When unsure, both are kept."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from operator import attrgetter
 
 from roundlog.db.ingest.otlp.facts import SLACK, Bill, Fact, Kind, Trace
 
 NO_BILL = Bill()
-_start = attrgetter("start")
+_MAX_COMPARED = 200  # of the requests that run at one moment
+_start = attrgetter("start", "id")
 
 
 def differ(one: object, other: object) -> bool:
@@ -42,14 +44,17 @@ def pairs(
     """Each copy with the request around it. A request has at most one copy from each source."""
     coming = sorted(hosts, key=_start, reverse=True)
     running: list[Fact] = []
+    by_response: defaultdict[int, list[Fact]] = defaultdict(list)
     fits = []
     for copy in sorted(copies, key=_start):
         while coming and coming[-1].start <= copy.start + SLACK:
-            running.append(coming.pop())
-        running = [host for host in running if host.end + SLACK >= copy.start]
+            running.append(host := coming.pop())
+            by_response[host.mark].append(host)
+        running = [host for host in running[-_MAX_COMPARED:] if host.end + SLACK >= copy.start]
+        named = by_response[copy.mark][-_MAX_COMPARED:] if copy.mark else []
         fits += [
             (copy, host)
-            for host in running
+            for host in named + [host for host in running if not (copy.mark and host.mark)]
             if _is_copy(copy, host) and host.end - host.start >= copy.end - copy.start and allowed(copy, host)
         ]
     # The copy that started last chooses first, and takes the request that started closest to it.

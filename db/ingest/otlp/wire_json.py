@@ -29,7 +29,7 @@ class _Pairs(_Part):
 
 class _Value(_Part):
     string_value: str | None = None
-    int_value: int | None = None
+    int_value: int | float | None = None  # JavaScript writes a large whole number as 1e+21
     double_value: float | None = None
     bool_value: bool | None = None
     bytes_value: str | None = None

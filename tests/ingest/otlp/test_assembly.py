@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.ingest.otlp.traces import DELIVERIES, Trace, counts, round_of, send, send_logs, stats
+from tests.ingest.otlp.traces import DELIVERIES, Trace, counts, document, round_of, send, send_logs, stats
 
 any_delivery = pytest.mark.parametrize("deliver", DELIVERIES)
 OWN_PRICES = '[[price]]\nprovider = "openai"\nmodel = "gpt-4o"\nfrom = 2026-01-01\ninput = 1\noutput = 1\n'
@@ -305,6 +305,33 @@ def test_a_rebuild_keeps_the_price_of_its_day(account):
     [call] = round_of(account, trace.id)["calls"]
     assert (call["agent"], call["output"]) == ("support", "Hello")
     assert Decimal(call["usage"]["estimatedCostUsd"]) == Decimal("0.00035")
+
+
+def test_a_snapshot_goes_by_the_requested_name_at_its_own_price(account):
+    trace = Trace()
+    send(account, trace.chat(0, 9, more={"gen_ai.response.model": "gpt-4o-2024-05-13"}))
+    [call] = round_of(account, trace.id)["calls"]
+    assert (call["model"], Decimal(call["usage"]["estimatedCostUsd"])) == ("gpt-4o", Decimal("0.00065"))
+
+
+def test_text_that_a_late_attempt_adds_is_found_by_search(account):
+    trace = Trace()
+    root = trace.span(0, 99)
+    send(account, trace.chat(1, 9, "Question", error="Error code: 500", parent=root))
+    send(account, trace.chat(10, 19, "Question", "Solution", parent=root))
+    for word in ("question", "solution"):
+        found = account.query(
+            "query($word: String) { aiActions(filter: {search: $word}) { totalCount } }", word=word
+        )
+        assert found["aiActions"]["totalCount"] == 1
+
+
+def test_a_full_trace_refuses_further_spans(account):
+    trace = Trace()
+    send(account, trace.chat(0, 9), *(trace.span(0, 9) for _ in range(19_999)))
+    response = account.post("/v1/traces", json=document(trace.chat(10, 19), trace.spans[0]))
+    assert response.json()["partialSuccess"]["rejectedSpans"] == "1"
+    assert len(round_of(account, trace.id)["calls"]) == 1
 
 
 def test_accounts_do_not_share_a_trace(account, new_account):

@@ -142,6 +142,11 @@ def test_an_application_states_a_violation(account):
     }
 
 
+def test_a_guardrail_that_raises_its_refusal_is_a_violation(account):
+    send(account, Trace().span(1, 9, GUARDRAIL, name="toxicity", error="Validation failed for field"))
+    assert [violation["reasons"] for violation in violations(account)] == [["toxicity"]]
+
+
 def test_a_guardrail_that_breaks_is_no_violation(account):
     trace = Trace()
     root = trace.span(0, 99)
@@ -195,6 +200,16 @@ def test_single_records_stay_erased(server, account):
     dump = server.dump()
     assert not [text for text in (answer, error, blocked) if holds(dump, text)]
     assert round_of(account, trace.id)["visitorMessage"] == "Hi"
+
+
+def test_erasing_a_violation_wipes_the_prompts_that_wait_in_its_trace(server, account):
+    blocked, trace = secret("blocked"), Trace()
+    turn = trace.span(1, 90, parent={"spanId": "ab" * 8}, error=TRIPPED)
+    trace.chat(2, 9, blocked, parent=turn)
+    trace.chat(10, 19, f"Reword this: {blocked}", parent=turn)
+    send(account, *trace.spans)
+    erase(server, account, "--record", violations(account)[0]["id"])
+    assert not holds(server.dump(), blocked)
 
 
 def test_expiry_forgets_what_waited_and_harms_no_record(server, database_url, account):

@@ -148,6 +148,21 @@ READ = """
 """
 
 
+def test_extreme_times_numbers_and_nesting(account):
+    early, late = Trace(), Trace()
+    chat = early.chat(0, 9, startTimeUnixNano="1")
+    chat["attributes"].append({"key": "count", "value": {"intValue": 1e21}})
+    send(account, chat, late.chat(0, 9, startTimeUnixNano=str(2**63 - 1), endTimeUnixNano="5"))
+    assert round_of(account, late.id)["durationMs"] == 0
+    deep = [
+        early.span(0, 9, {"traceloop.span.kind": "tool", "traceloop.entity.input": wrapped})
+        for depth in (*range(930, 1000, 3), 100_000)
+        for wrapped in ['{"args": %s, "kwargs": {}}' % ("[" * depth + "]" * depth)]
+    ]
+    assert account.post("/v1/traces", json=document(*deep, Trace().chat(0, 9))).status_code == 200
+    assert counts(account)["rounds"] == 3
+
+
 def test_no_attribute_value_loses_a_batch(account):
     kinds = [{key: kind} for key, kinds in DIALECTS.items() for kind in kinds]
     spans = [
