@@ -99,8 +99,9 @@ class PrivateServer:
         letters = min(
             utf8, key=lambda name: (not name.startswith("C."), not name.startswith("en_US")), default="C"
         )
-        options = ["-U", "roundlog", "-E", "UTF8", "--locale=C", f"--lc-ctype={letters}", "--auth=trust"]
-        made = self._run(self._bin / "initdb", "-D", draft, "--data-checksums", *options)
+        options = ["-U", "roundlog", "-E", "UTF8", "--locale=C", f"--lc-ctype={letters}", "--data-checksums"]
+        options += ["--auth-local=trust", "--auth-host=reject"]
+        made = self._run(self._bin / "initdb", "-D", draft, *options)
         if made.returncode:
             raise RoundlogError(f"The private database could not be created: {' '.join(made.stderr.split())}")
         with (draft / "postgresql.conf").open("a") as config:

@@ -25,6 +25,7 @@ from roundlog.gql.executor import Plan
 MAX_QUERY_BYTES = 64 << 10
 MAX_DEPTH = 12
 MAX_FIELDS = 10_000
+_TOO_DEEP = f"The query is more than {MAX_DEPTH} levels deep."
 _SMALL = 4096  # characters: cheap enough to keep many of, and to check on the event loop
 
 
@@ -76,16 +77,18 @@ def _read(schema: GraphQLSchema, text: str) -> Document:
             measure.of(d.selection_set) for d in node.definitions if isinstance(d, OperationDefinitionNode)
         ]
         if any(depth > MAX_DEPTH for depth, _ in sizes):
-            raise RecursionError
+            raise too_complex(_TOO_DEEP)
         if (count := sum(count for _, count in sizes)) > MAX_FIELDS:
             raise too_complex(
                 f"With its fragments written out, the query has more than {MAX_FIELDS:,} fields."
             )
         return Document(text, node, validate(schema, node, max_errors=20), frozenset(measure.names), count)
     except RecursionError:
-        return Document(text, errors=[too_complex(f"The query is more than {MAX_DEPTH} levels deep.")])
+        return Document(text, errors=[too_complex(_TOO_DEEP)])
     except GraphQLError as error:
-        return Document(text, errors=[error])
+        return Document(
+            text, errors=[too_complex(_TOO_DEEP) if "nested too deeply" in error.message else error]
+        )
 
 
 _read_small = lru_cache(maxsize=256)(_read)

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import asyncpg
 import httpx2
+import psutil
 
 from roundlog.db import accounts
 from roundlog.db.binaries import find_binaries
@@ -100,6 +101,31 @@ class Server:
 
     def __exit__(self, *_):
         self.stop()
+
+    def answers(self):
+        try:
+            return self.http.get("/readyz", headers={"Connection": "close"}).status_code == 200
+        except httpx2.TransportError:
+            return False
+
+    def capped(self, memory, seconds):
+        """Another server on this database, whose main process has limits on memory and processor time."""
+        server = Server(self.folder, **self.variables)
+        if psutil.LINUX:
+            process = psutil.Process(server.process.pid)
+            process.rlimit(psutil.RLIMIT_DATA, (memory, memory))
+            process.rlimit(psutil.RLIMIT_CPU, (seconds, seconds))
+        return server
+
+    def account_by_commands(self, name):
+        """Tokens for an account that exists."""
+        roles = [role.lower() for role in Role]
+        made = [
+            self.cli("token", "create", "--account", name, "--role", role, "--name", role) for role in roles
+        ]
+        return Account(
+            self, name, {role: done.stdout.strip() for role, done in zip(roles, made, strict=True)}
+        )
 
     def log(self):
         return self._log.read_text()

@@ -32,15 +32,20 @@ Headers = dict[str, str | int | list[str] | None]
 NO_BODY = Raw(b"null")
 
 
-def _check_times(**times: datetime | None) -> None:
-    """All must be plausible, and the second, an end, cannot be before the first, its start."""
-    for name, time in times.items():
+def _settle_times(record: Struct, *names: str) -> None:
+    """Moves the times to UTC. All must be plausible, and the second cannot be before the first."""
+
+    def spelt(name: str) -> str:
+        return record.__struct_encode_fields__[record.__struct_fields__.index(name)]
+
+    times: list[datetime | None] = [getattr(record, name) for name in names]
+    for name, time in zip(names, times, strict=True):
         if time and not EARLIEST <= time < LATEST:
-            raise ValueError(f"`{name}` must be in the years 1970 to 2999")
-    if len(times) > 1:
-        (start_name, start), (end_name, end), *_ = times.items()
-        if start and end and end < start:
-            raise ValueError(f"`{end_name}` is before `{start_name}`")
+            raise ValueError(f"`{spelt(name)}` must be in the years 1970 to 2999")
+        if time and time.tzinfo is not UTC:
+            setattr(record, name, time.astimezone(UTC))
+    if len(times) > 1 and times[0] and times[1] and times[1] < times[0]:
+        raise ValueError(f"`{spelt(names[1])}` is before `{spelt(names[0])}`")
 
 
 def _check_over(status: Status) -> None:
@@ -76,7 +81,7 @@ class Attempt(Part):
     usage: Usage | None = None
 
     def __post_init__(self) -> None:
-        _check_times(startedAt=self.started_at, endedAt=self.ended_at)
+        _settle_times(self, "started_at", "ended_at")
         _check_over(self.status)
         if (cost := self.cost_usd) is not None:
             if not (cost.is_finite() and 0 <= cost <= MAX_COST_USD):
@@ -119,7 +124,7 @@ class Round(Record):
     updated_at: Time | None = None
 
     def __post_init__(self) -> None:
-        _check_times(startedAt=self.started_at, endedAt=self.ended_at, updatedAt=self.updated_at)
+        _settle_times(self, "started_at", "ended_at", "updated_at")
         self.updated_at = self.updated_at or self.ended_at or self.started_at
 
 
@@ -159,7 +164,7 @@ class ToolRun(Record):
     response: Response | None = None
 
     def __post_init__(self) -> None:
-        _check_times(startedAt=self.started_at, endedAt=self.ended_at)
+        _settle_times(self, "started_at", "ended_at")
         _check_over(self.status)
         if self.failure_kind and self.status is Status.SUCCEEDED:
             raise ValueError("`failureKind` is set, but `status` is SUCCEEDED")
@@ -178,7 +183,7 @@ class Feedback(Record):
     updated_at: Time | None = None
 
     def __post_init__(self) -> None:
-        _check_times(createdAt=self.created_at, updatedAt=self.updated_at)
+        _settle_times(self, "created_at", "updated_at")
         self.updated_at = self.updated_at or self.created_at
 
 
@@ -196,7 +201,7 @@ class Job(Record):
     error_text: str | None = None
 
     def __post_init__(self) -> None:
-        _check_times(createdAt=self.created_at, endedAt=self.ended_at, updatedAt=self.updated_at)
+        _settle_times(self, "created_at", "ended_at", "updated_at")
 
 
 class JobStep(Record):
@@ -211,7 +216,7 @@ class JobStep(Record):
     summary: str | None = None
 
     def __post_init__(self) -> None:
-        _check_times(startedAt=self.started_at, endedAt=self.ended_at, updatedAt=self.updated_at)
+        _settle_times(self, "started_at", "ended_at", "updated_at")
 
 
 class JobApproval(Record):
@@ -227,7 +232,7 @@ class JobApproval(Record):
     decided_at: Time | None = None
 
     def __post_init__(self) -> None:
-        _check_times(requestedAt=self.requested_at, decidedAt=self.decided_at, updatedAt=self.updated_at)
+        _settle_times(self, "requested_at", "decided_at", "updated_at")
 
 
 class JobEvent(Record):
@@ -239,7 +244,7 @@ class JobEvent(Record):
     data: Raw = NO_BODY
 
     def __post_init__(self) -> None:
-        _check_times(occurredAt=self.occurred_at)
+        _settle_times(self, "occurred_at")
 
 
 class Violation(Record):
@@ -252,7 +257,7 @@ class Violation(Record):
     policy_version: Id | None = None
 
     def __post_init__(self) -> None:
-        _check_times(occurredAt=self.occurred_at)
+        _settle_times(self, "occurred_at")
 
 
 AnyRecord = Round | Call | ToolRun | Feedback | Job | JobStep | JobApproval | JobEvent | Violation

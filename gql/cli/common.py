@@ -9,7 +9,7 @@ from typing import Annotated, Any, ParamSpec, TypeVar
 
 import typer
 
-from roundlog.db.errors import InputError, UnavailableError
+from roundlog.db.errors import InputError, RoundlogError, UnavailableError
 
 P = ParamSpec("P")
 Result = TypeVar("Result")
@@ -58,27 +58,42 @@ def progress(description: str, total: float | None) -> Iterator[Callable[[float]
         yield lambda amount: bar.advance(task, amount)
 
 
-def run_on(url: str, work: Callable[[], Awaitable[Result]], *, migrated: bool = True) -> Result:
-    import uvloop
-
-    from roundlog.db.connection import connected, outages, ping
+async def _reach_database() -> None:
+    from roundlog.db.connection import ping
     from roundlog.db.ingest.credentials import scrub
+
+    try:
+        await ping()
+    except UnavailableError as error:
+        cause = error.__cause__
+        reason = scrub(str(getattr(cause, "strerror", None) or cause) or "no answer").rstrip(".")
+        raise UnavailableError(f"The database cannot be reached ({reason}).") from None
+    except (ValueError, OverflowError):  # its message may quote a part of the password
+        raise InputError(
+            "The database cannot be reached: ROUNDLOG_DATABASE_URL is not a valid URL."
+            " Percent-encode special characters in the password."
+        ) from None
+
+
+def run_on(url: str, work: Callable[[], Awaitable[Result]], *, migrated: bool = True) -> Result:
+    import asyncpg
+    import uvloop
+    from tortoise.exceptions import OperationalError
+
+    from roundlog.db.connection import connected
     from roundlog.db.migrate import migrate
 
     async def run() -> Result:
         async with connected(url):
-            try:
-                await ping()
-            except UnavailableError as error:
-                cause = error.__cause__
-                reason = scrub(str(getattr(cause, "strerror", None) or cause) or "no answer").rstrip(".")
-                raise UnavailableError(f"The database cannot be reached ({reason}).") from None
+            await _reach_database()
             if migrated:
-                with outages():
-                    await migrate()
+                await migrate()
             return await work()
 
-    return uvloop.run(run())
+    try:
+        return uvloop.run(run())
+    except (asyncpg.PostgresError, asyncpg.InterfaceError, OperationalError) as error:
+        raise RoundlogError(f"The database says: {str(error).splitlines()[0]}.") from None
 
 
 def with_database(command: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P, None]:

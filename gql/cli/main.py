@@ -1,5 +1,6 @@
 """The entry point. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import signal
 import sys
 
@@ -27,6 +28,8 @@ app.add_typer(database.app)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     signal.signal(
         signal.SIGTERM, lambda number, _: sys.exit(128 + number)
     )  # so the private database is stopped
