@@ -20,7 +20,7 @@ else:
 
 READ_SECONDS = 10
 CONNECT_SECONDS = 5
-APP = {"models": ["roundlog.db.models", "roundlog.db.models.span"], "migrations": "roundlog.db.migrations"}
+APP = {"models": ["roundlog.db.models"], "migrations": "roundlog.db.migrations"}
 
 
 class Pool(StrEnum):

@@ -108,7 +108,7 @@ def changed(row: Row, **values: Any) -> Row:
 ROUNDS = Table(models.Round)
 CALLS = Table(models.Call)
 ATTEMPTS = Table(models.Attempt)
-CALL_TEXTS = Table(models.CallText)
+CALL_WORDS = Table(models.CallWords)
 TOOL_RUNS = Table(models.ToolRun)
 FEEDBACKS = Table(models.Feedback)
 TRIAGE_CHANGES = Table(models.TriageChange)

@@ -82,7 +82,7 @@ class Batch:
         derive.fold_texts(feedbacks, self._of(TOOL_RUNS), self._changes["violation"])
 
         new_attempts, old_attempts = await self._save_attempts(calls)
-        await derive.save_call_texts(calls)
+        await derive.index_calls(calls)
         saved = {kind: await changes.save() for kind, changes in self._changes.items()}
         if new_attempts or old_attempts or any(saved["toolRun"]):
             lane = await self._locks.free_lane()

@@ -40,7 +40,7 @@ class Changes(Generic[Row]):
         return [(stored[id], row) for id, row in self.wanted.items() if stored[id] != row]
 
     async def save(self) -> tuple[list[Row], list[Row]]:
-        """Writes the changes, a changed row by deleting and inserting it. Returns the added and removed rows."""
+        """Writes a changed row by deleting and inserting it. Returns the added and the removed rows."""
         changed = [id for id in sorted(self.wanted) if self.stored[id] != self.wanted[id]]
         removed = {id: row for id in changed if (row := self.stored[id])}
         added = [row for id in changed if (row := self.wanted[id])]

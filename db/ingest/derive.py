@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
 from roundlog.db.ingest.changes import Changes, Row
 from roundlog.db.ingest.totals import add_usage, can_replace, finish_round, remove_call, totals_of, usage_of
 from roundlog.db.models import Call, Feedback, Job, Round, ToolRun, Violation
-from roundlog.db.search import fold
-from roundlog.db.tables import CALL_TEXTS, JOBS, ROUNDS, changed
+from roundlog.db.search import fold, index_words
+from roundlog.db.tables import CALL_WORDS, JOBS, ROUNDS, changed
 
 _NO_TOTALS = totals_of(ROUNDS.row())
 
@@ -119,23 +120,33 @@ def fold_texts(
         violation.search_text = fold(violation.message)
 
 
-async def save_call_texts(calls: Changes[Call]) -> None:
-    """Call this before the calls are saved."""
+def _folded(text: str) -> tuple[bytes, bool]:
+    """The folded text, and whether lower-casing A to Z gives the same."""
+    folded = (fold(text) or "").encode()
+    return folded, folded == text.encode().lower()
 
-    def searchable(call: Call | None) -> set[tuple[str, str]]:
-        return {(call.group_id, text) for text in (call.input, call.output) if text} if call else set()
 
-    moves = [(new, searchable(old), searchable(new)) for old, new in calls.pairs()]
-    stale = {group_id for _, before, after in moves for group_id, _ in before - after}
-    gains = [(new, after - before) for new, before, after in moves if new and new.group_id not in stale]
-    gains += [(call, searchable(call)) for call in await calls.linked("group_id", stale)]
-    holders: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for call, texts in gains:
-        for key in texts:
-            holders[key].append(call.id)
+def _texts(call: Call | None) -> set[tuple[str, str]]:
+    return {(call.group_id, text) for text in (call.input, call.output) if text} if call else set()
+
+
+async def index_calls(calls: Changes[Call]) -> None:
+    """Call this before the calls are saved. A group that loses a text is indexed anew."""
+    folded = cache(_folded)  # the calls of a round repeat the visitor's message
+    for call in filter(None, calls.wanted.values()):
+        plain = all(folded(text)[1] for _, text in _texts(call))
+        call.search_text = None if plain else fold(call.input, call.output)
+    moves = [(_texts(old), _texts(new)) for old, new in calls.pairs()]
+    stale = {group_id for before, after in moves for group_id, _ in before - after}
+    gains = [after - before for before, after in moves] + list(
+        map(_texts, await calls.linked("group_id", stale))
+    )
+    groups: defaultdict[str, list[bytes]] = defaultdict(list)
+    for group_id, text in set().union(*gains):
+        groups[group_id].append(folded(text)[0])
     rows = [
-        CALL_TEXTS.row(account_id=calls.account_id, group_id=group_id, call_ids=ids, search_text=fold(text))
-        for (group_id, text), ids in holders.items()
+        CALL_WORDS.row(account_id=calls.account_id, group_id=id, words=index_words(groups[id]))
+        for id in sorted(groups)
     ]
-    await CALL_TEXTS.delete(calls.db, calls.account_id, stale, by="group_id")
-    await CALL_TEXTS.insert(calls.db, rows)
+    await CALL_WORDS.delete(calls.db, calls.account_id, stale, by="group_id")
+    await CALL_WORDS.insert(calls.db, rows)

@@ -176,16 +176,14 @@ class Preparer:
         sent_headers = scrubber.headers(_pairs(request.headers))
         got_headers = scrubber.headers(_pairs(response.headers))
         texts = (request.url, body_text(request.body), body_text(response.body), record.error_text)
-        scrubbed = [text and scrubber.text(text) for text in texts]
-        url, sent, got, error = (text and scrubber.sweep(text) for text in scrubbed)
-        masked = got and masker.mask(got, toolkit)
+        url, sent, got, error = (text and scrubber.text(text) for text in texts)
+        # Masking comes before the sweep, which could hide a key from the rules.
+        masked, error = got and masker.mask(got, toolkit), error and masker.mask_error(error, toolkit, got)
+        got_headers = [(name, masker.mask_error(value, toolkit, got) or "") for name, value in got_headers]
+        url, sent, masked, error = (text and scrubber.sweep(text) for text in (url, sent, masked, error))
 
-        def headers(pairs: list[tuple[str, str]], *, mask: bool) -> str | None:
-            swept = [(name, scrubber.sweep(value)) for name, value in pairs]
-            kept = [
-                (name, cut(masker.mask_error(value, toolkit, got) if mask else value) or "")
-                for name, value in swept
-            ]
+        def headers(pairs: list[tuple[str, str]]) -> str | None:
+            kept = [(name, cut(scrubber.sweep(value))) for name, value in pairs]
             return msgspec.json.encode(kept).decode() if kept else None
 
         url, sent_cut, masked_cut = cut(url), cut(sent, ""), cut(masked, "")
@@ -209,14 +207,14 @@ class Preparer:
             has_response=record.response is not None,
             url=url,
             endpoint=url and url.partition("#")[0].partition("?")[0],
-            request_headers=headers(sent_headers, mask=False),
+            request_headers=headers(sent_headers),
             request_body=sent_cut,
             request_truncated=sent_cut is not sent,
-            response_headers=headers(got_headers, mask=True),
+            response_headers=headers(got_headers),
             response_body=masked_cut,
             response_truncated=masked_cut is not masked,
             response_withheld=masked is None and got is not None,
-            error_text=cut(error and masker.mask_error(error, toolkit, got)),
+            error_text=cut(error),
         )
 
     @staticmethod

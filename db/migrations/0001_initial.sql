@@ -19,7 +19,7 @@ CREATE INDEX round_widget ON round (account_id, widget_id, started_at) WHERE wid
 CREATE INDEX round_models ON round USING gin (account_id, models) WITH (gin_pending_list_limit = 256)
     WHERE account_id > 0;
 
-ALTER TABLE call DROP CONSTRAINT call_pkey, ADD PRIMARY KEY (account_id, id);
+ALTER TABLE call DROP CONSTRAINT call_pkey, ADD PRIMARY KEY (account_id, id), SET (toast_tuple_target = 4080);
 CREATE INDEX call_group ON call (account_id, group_id) WHERE group_id IS NOT NULL;
 CREATE INDEX call_job ON call (account_id, job_id, started_at, id) WHERE job_id IS NOT NULL;
 CREATE INDEX call_newest ON call (account_id, started_at, id) WHERE account_id > 0 AND NOT internal;
@@ -32,9 +32,9 @@ CREATE INDEX call_names ON call USING gin (account_id, models, providers, tool_n
 ALTER TABLE attempt DROP CONSTRAINT attempt_pkey, ADD PRIMARY KEY (account_id, call_id, number);
 CREATE INDEX attempt_time ON attempt (account_id, started_at) WHERE account_id > 0;
 
-ALTER TABLE call_text DROP CONSTRAINT call_text_pkey, REPLICA IDENTITY FULL;
-CREATE INDEX call_text_group ON call_text (account_id, group_id);
-CREATE INDEX call_text_search ON call_text USING gin (account_id, search_text gin_trgm_ops) WHERE account_id > 0;
+ALTER TABLE call_words DROP CONSTRAINT call_words_pkey, REPLICA IDENTITY FULL, SET (toast_tuple_target = 8160);
+CREATE INDEX call_words_group ON call_words (account_id, group_id);
+CREATE INDEX call_words_search ON call_words USING gin (account_id, words gin_trgm_ops) WHERE account_id > 0;
 
 ALTER TABLE tool_run DROP CONSTRAINT tool_run_pkey, ADD PRIMARY KEY (account_id, id);
 CREATE INDEX tool_run_round ON tool_run (account_id, round_id) WHERE round_id IS NOT NULL;
@@ -85,6 +85,12 @@ CREATE INDEX violation_newest ON violation (account_id, occurred_at, id) WHERE a
 CREATE INDEX violation_policy ON violation (account_id, policy_version, occurred_at) WHERE policy_version IS NOT NULL;
 CREATE INDEX violation_search ON violation USING gin (account_id, reasons, search_text gin_trgm_ops)
     WITH (gin_pending_list_limit = 256) WHERE account_id > 0;
+
+ALTER TABLE staged_trace DROP CONSTRAINT staged_trace_pkey, ADD PRIMARY KEY (account_id, key, part);
+CREATE INDEX staged_trace_visitor ON staged_trace (account_id, visitor_id) WHERE visitor_id IS NOT NULL;
+CREATE INDEX staged_trace_conversation ON staged_trace (account_id, conversation_id) WHERE conversation_id IS NOT NULL;
+CREATE INDEX staged_trace_expiry ON staged_trace (account_id, expires_at) WHERE expires_at IS NOT NULL;
+CREATE INDEX staged_trace_source ON staged_trace (account_id, source, end_us) WHERE source IS NOT NULL;
 
 ALTER TABLE usage_rollup DROP CONSTRAINT usage_rollup_pkey,
     ADD PRIMARY KEY (account_id, minutes, start, model, provider, lane), SET (fillfactor = 80);

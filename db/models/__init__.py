@@ -5,7 +5,8 @@ from roundlog.db.models.base import Metered, Owned, Recorded
 from roundlog.db.models.feedback import Feedback, TriageChange
 from roundlog.db.models.jobs import Job, JobApproval, JobEvent, JobStep
 from roundlog.db.models.rollups import ToolRollup, UsageRollup
-from roundlog.db.models.rounds import Attempt, Call, CallText, Round
+from roundlog.db.models.rounds import Attempt, Call, CallWords, Round
+from roundlog.db.models.staging import StagedTrace
 from roundlog.db.models.tool_runs import ToolRun
 from roundlog.db.models.violations import Violation
 
@@ -13,7 +14,7 @@ __all__ = [
     "Account",
     "Attempt",
     "Call",
-    "CallText",
+    "CallWords",
     "Feedback",
     "Job",
     "JobApproval",
@@ -24,6 +25,7 @@ __all__ = [
     "PriceList",
     "Recorded",
     "Round",
+    "StagedTrace",
     "Token",
     "ToolRollup",
     "ToolRun",

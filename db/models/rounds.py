@@ -42,7 +42,7 @@ class Call(Recorded, Metered):
 
     round_id: str | None = key(null=True)
     job_id: str | None = key(null=True)
-    group_id: str = key()  # the round's id, else its own: the calls of a group share their search texts
+    group_id: str = key()  # the round's id, else its own: the calls of a group share their search words
     internal: bool = flag()
     started_at: datetime = time()
     ended_at: datetime = time()
@@ -58,6 +58,7 @@ class Call(Recorded, Metered):
     tool_names: list[str] = keys()
     input: str | None = text()
     output: str | None = text()
+    search_text: str | None = text()  # null where lower-casing A to Z is all that folding does
 
     class Meta:
         table = "call"
@@ -81,12 +82,11 @@ class Attempt(Owned, Metered):
         table = "attempt"
 
 
-class CallText(Owned):
-    """One case-folded text, indexed once for all the calls of a group that hold it."""
+class CallWords(Owned):
+    """The words of some of a group's calls, as `db.search` reduces them. Search narrows down by these."""
 
     group_id: str = key(primary_key=True)  # not unique: the migration drops the constraint
-    call_ids: list[str] = keys()
-    search_text: str | None = text()
+    words: str | None = text()
 
     class Meta:
-        table = "call_text"
+        table = "call_words"

@@ -7,16 +7,20 @@ from roundlog.db.queries.filters import Where, at_least
 from roundlog.db.queries.paging import Listing
 from roundlog.db.queries.reader import Reader
 from roundlog.db.queries.stats import Statistic
-from roundlog.db.search import like_pattern
+from roundlog.db.search import BETWEEN, like_pattern, word_patterns
+
+_FOLDED = f"""coalesce(search_text, lower(concat_ws('{BETWEEN}', input, output) COLLATE "C"))"""
 
 
 def _search(where: Where, text: str) -> None:
     if text:
-        where.add(
-            f"""EXISTS (SELECT FROM call_text AS t WHERE t.account_id = $1 AND t.account_id > 0
-            AND t.group_id = call.group_id AND call.id = ANY(t.call_ids)
-            AND t.search_text LIKE {where.bind(like_pattern(text))})"""
-        )
+        where.add(f"{_FOLDED} LIKE {where.bind(like_pattern(text))}")
+
+
+def _candidates(where: Where, text: str) -> None:
+    if patterns := " AND ".join(f"words LIKE {where.bind(pattern)}" for pattern in word_patterns(text)):
+        groups = f"SELECT group_id FROM call_words WHERE account_id = $1 AND account_id > 0 AND {patterns}"
+        where.add(f"group_id = ANY(ARRAY({groups}))")
 
 
 AI_ACTIONS = Listing(
@@ -31,6 +35,7 @@ AI_ACTIONS = Listing(
         "search": _search,
     },
     only="NOT internal",
+    candidates=_candidates,
 )
 
 USAGE_STATS = Statistic.of_rollup(rollups.USAGE, "attempt_count", MODEL="model", PROVIDER="provider")

@@ -1,7 +1,7 @@
 """The one paging routine: keyset pages and exact counts, of a whole list or of many jobs' parts of it."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -18,6 +18,10 @@ from roundlog.db.queries.reader import Reader
 from roundlog.db.tables import Table
 
 Row = TypeVar("Row", bound=Recorded)
+
+_WHOLE_LIST = "account_id > 0"  # what the lists' partial indexes ask for
+_ONE_JOB = "job_id = wanted.key"
+_WINDOWS = (300, 5000, 30_000)  # rows that a search reads in order before it turns to its index
 
 _Duration = Annotated[int, msgspec.Meta(ge=-1, le=2**53)]
 _Amount = Annotated[str, msgspec.Meta(pattern=r"^(-1|[0-9]{1,40}(\.[0-9]{1,100})?)\Z")]
@@ -39,6 +43,8 @@ class Listing(Generic[Row]):
     time: str  # the column behind periods, NEWEST and OLDEST
     filters: Mapping[str, Filter] = field(default_factory=dict)
     only: str = "true"  # which of the table's rows belong to the list
+    # For long texts, of which PostgreSQL has no statistics: adds an indexed condition that a search implies.
+    candidates: Callable[[Where, str], None] | None = None
 
     def number(self, column: str) -> str:
         """The column as its index has it: null sorts below every number."""
@@ -86,23 +92,35 @@ class PageRequest(Generic[Row]):
             pass
         raise InputError("`after` is not a cursor of this list in this order.")
 
-    def where(self) -> Where:
+    @property
+    def search(self) -> str | None:
+        """The text that is searched for, in a list that has `candidates`."""
+        return self.filter.get("search") if self.listing.candidates else None
+
+    def where(self, *, searching: bool = True, narrowed: bool = False, paged: bool = False) -> Where:
         where = Where(self.listing.table)
-        apply_filters(where, {"period": within(self.listing.time), **self.listing.filters}, self.filter)
+        values = self.filter if searching else {**self.filter, "search": None}
+        apply_filters(where, {"period": within(self.listing.time), **self.listing.filters}, values)
+        if narrowed and self.listing.candidates and self.search:
+            self.listing.candidates(where, self.search)
+        if paged and self.after:
+            value, id = map(where.bind, self.after)
+            where.add(f"({self.order.sql}, id) {'<' if self.order.descending else '>'} ({value}, {id})")
         return where
 
-    def source(self, where: Where, scope: str) -> str:
+    def source(self, where: Where, scope: str = _WHOLE_LIST) -> str:
         conditions = " AND ".join([scope, self.listing.only, *where.conditions])
         return f'FROM "{self.listing.table.name}" WHERE account_id = $1 AND {conditions}'
 
-    def sql(self, reader: Reader, where: Where, scope: str) -> str:
-        """Selects one row more than the page holds, which tells whether another page follows."""
-        key, direction, beyond = self.order.sql, *(("DESC", "<") if self.order.descending else ("ASC", ">"))
-        if self.after:
-            where.add(f"({key}, id) {beyond} ({where.bind(self.after[0])}, {where.bind(self.after[1])})")
+    @property
+    def order_by(self) -> str:
+        direction = "DESC" if self.order.descending else "ASC"
+        return f"ORDER BY {self.order.sql} {direction}, id {direction}"
+
+    def select(self, reader: Reader, source: str) -> str:
+        """One row more than the page holds, which tells whether another page follows."""
         return (
-            f"SELECT {reader.selection(self.listing.table)} {self.source(where, scope)}"
-            f" ORDER BY {key} {direction}, id {direction} LIMIT {self.first + 1:d}"
+            f"SELECT {reader.selection(self.listing.table)} {source} {self.order_by} LIMIT {self.first + 1:d}"
         )
 
 
@@ -116,33 +134,57 @@ class Page(Generic[Row]):
         self.has_next_page = len(rows) > request.first
 
 
-_WHOLE_LIST = "account_id > 0"  # what the lists' partial indexes ask for
-_ONE_JOB = "job_id = wanted.key"
-
-
 def _for_jobs(where: Where, job_ids: Sequence[str], sql: str) -> str:
     return f"SELECT hit.* FROM unnest({where.bind(job_ids)}::text[]) AS wanted(key), LATERAL ({sql}) AS hit"
 
 
+async def _is_short(reader: Reader, request: PageRequest[Row], rows: int, *, paged: bool) -> bool:
+    """Whether the list has no more than these rows, if its search is left aside."""
+    where = request.where(searching=False, paged=paged)
+    sql = f"SELECT {request.source(where)} {request.order_by} OFFSET {rows} LIMIT 1"
+    return not await reader.fetch(sql, *where.args, filtered=True)
+
+
+async def _search_in_order(reader: Reader, request: PageRequest[Row]) -> list[Row] | None:
+    """A common text fills a page from the next few rows. Gives up once the text looks too rare for that."""
+    table = request.listing.table
+    for window in _WINDOWS:
+        where = request.where(searching=False, paged=True)
+        rows = f"SELECT * {request.source(where)} {request.order_by} LIMIT {window}"
+        apply_filters(where, request.listing.filters, {"search": request.search})
+        sql = request.select(reader, f"FROM ({rows}) AS next_rows WHERE {where.conditions[-1]}")
+        found = await reader.rows(table, sql, *where.args, filtered=True)
+        if len(found) > request.first or await _is_short(reader, request, window, paged=True):
+            return found
+        if len(found) * _WINDOWS[-1] < request.first * window:
+            break
+    return None
+
+
 async def read_page(reader: Reader, request: PageRequest[Row]) -> Page[Row]:
-    where = request.where()
-    filtered = bool(where.conditions)
-    sql = request.sql(reader, where, _WHOLE_LIST)
-    return Page(request, await reader.rows(request.listing.table, sql, *where.args, filtered=filtered))
+    rows = await _search_in_order(reader, request) if request.search else None
+    if rows is None:
+        where = request.where(narrowed=True, paged=True)
+        sql, filtered = (
+            request.select(reader, request.source(where)),
+            len(where.conditions) > bool(request.after),
+        )
+        rows = await reader.rows(request.listing.table, sql, *where.args, filtered=filtered)
+    return Page(request, rows)
 
 
 async def count_rows(reader: Reader, request: PageRequest[Row]) -> int:
-    where = request.where()
-    sql = f"SELECT count(*) {request.source(where, _WHOLE_LIST)}"
-    [[count]] = await reader.fetch(sql, *where.args, filtered=True)
+    narrowed = bool(request.search) and not await _is_short(reader, request, _WINDOWS[1], paged=False)
+    where = request.where(narrowed=narrowed)
+    [[count]] = await reader.fetch(f"SELECT count(*) {request.source(where)}", *where.args, filtered=True)
     return int(count)
 
 
 async def read_job_pages(
     reader: Reader, request: PageRequest[Any], job_ids: Sequence[str]
 ) -> list[Page[Any]]:
-    where = request.where()
-    sql = _for_jobs(where, job_ids, request.sql(reader, where, _ONE_JOB))
+    where = request.where(paged=True)
+    sql = _for_jobs(where, job_ids, request.select(reader, request.source(where, _ONE_JOB)))
     rows: dict[str, list[Any]] = {job_id: [] for job_id in job_ids}
     for row in await reader.rows(request.listing.table, sql, *where.args):
         rows[row.job_id].append(row)

@@ -1,4 +1,5 @@
 from decimal import Decimal
+from random import Random
 
 import pytest
 
@@ -227,3 +228,44 @@ def test_bad_arguments_are_named(sample, arguments, named):
     [error] = sample.ask(f"{{ rounds({arguments}) {{ totalCount }} }}")["errors"]
     assert error["extensions"]["code"] == "BAD_USER_INPUT"
     assert named in error["message"]
+
+
+def test_search_equals_a_plain_substring_test_in_a_list_too_long_to_scan(account):
+    random = Random(5)
+    words = [
+        "Größe",
+        "GROSS",
+        "ärger",
+        "Ärger",
+        "ошибка",
+        "東京都",
+        "a-1042",
+        "100%",
+        "x_y",
+        "the",
+        "then",
+        "😀",
+        "I",
+    ]
+    words += ["".join(random.choices("abcdeö", k=random.randint(1, 7))) for _ in range(3000)]
+    weights = [1 / rank for rank in range(1, len(words) + 1)]
+    texts = [[" ".join(random.choices(words, weights, k=3)) for _ in "io"] for _ in range(6000)]
+    account.send(
+        *(call(n, attempt(n), roundId=n // 3, input=one, output=two) for n, (one, two) in enumerate(texts))
+    )
+    document = """query($text: String, $after: String) { aiActions(filter: {search: $text},
+        first: 20, after: $after) {
+        totalCount nodes { id } pageInfo { endCursor } } }"""
+    for _ in range(60):
+        source = random.choice(random.choice(texts))
+        start = random.randrange(len(source))
+        text = random.choice([str, str.upper])(source[start : start + random.randint(1, 14)])
+        hits = [
+            f"call:{n}"
+            for n, both in enumerate(texts)
+            if any(text.casefold() in part.casefold() for part in both)
+        ]
+        first = account.query(document, text=text)["aiActions"]
+        second = account.query(document, text=text, after=first["pageInfo"]["endCursor"])["aiActions"]
+        assert [node["id"] for node in first["nodes"] + second["nodes"]] == hits[::-1][:40], text
+        assert first["totalCount"] == second["totalCount"] == len(hits), text

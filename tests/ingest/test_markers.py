@@ -183,7 +183,6 @@ def test_masked_values_and_their_copies(account, mark):
     assert [place for place, marker in mark.planted.items() if marker in exported] == []
 
 
-@pytest.mark.xfail(strict=True, reason="a response is swept before it is masked")
 def test_a_swept_header_does_not_hide_a_key_from_the_rules(account, mark):
     account.set_masking('[[rule]]\npath = "$.customerDetails.name"')
     response = {

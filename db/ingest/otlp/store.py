@@ -10,7 +10,7 @@ from roundlog.db.ingest.batch import Batch
 from roundlog.db.ingest.locks import Key
 from roundlog.db.ingest.otlp.facts import Fact, Head, Kind, Trace
 from roundlog.db.ingest.otlp.twins import is_alone
-from roundlog.db.models.span import StagedTrace
+from roundlog.db.models.staging import StagedTrace
 from roundlog.db.tables import Table
 
 STAGED = Table(StagedTrace)
