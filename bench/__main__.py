@@ -8,6 +8,7 @@ import platformdirs
 
 from bench.compare import compare
 from bench.product import database
+from bench.scale import scale
 
 parser = argparse.ArgumentParser(prog="python -m bench")
 parser.add_argument("which", choices=["compare", "scale"])
@@ -24,6 +25,4 @@ with tempfile.TemporaryDirectory(prefix="roundlog-bench-") as folder:
         if options.which == "compare":
             compare(db, options.peers.resolve(), options.rounds or 12_000, options.seed)
         else:
-            from bench.scale import scale
-
             scale(db, options.rounds or 1_000_000, options.seed)

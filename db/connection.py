@@ -83,6 +83,7 @@ class Client(AsyncpgDBClient):
             timeout=CONNECT_SECONDS,
             command_timeout=options["patience"],
             statement_cache_size=500,
+            max_inactive_connection_lifetime=0,
             server_settings={"application_name": "roundlog"},
         )
 

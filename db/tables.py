@@ -5,7 +5,7 @@ than a model instance. To the type checker it is the model.
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any, Generic, Protocol, TypeVar, cast
 
@@ -49,15 +49,15 @@ class Table(Generic[Row]):
             ),
         )
 
-    def selection(self, texts: frozenset[str]) -> str:
-        """The select list for a row, with null in place of the texts that are not named."""
-        return _selection(self.columns, self.texts - texts)
+    def selection(self, wanted: frozenset[str] | None = None) -> str:
+        """The select list for a row, with null in place of the columns that are not wanted."""
+        return _selection(self.columns, wanted)
 
     async def lookup(self, db: Fetcher, account_id: int, keys: Collection[str], by: str = "id") -> list[Row]:
         """The whole rows whose column `by` is one of the keys."""
         if not keys:
             return []
-        sql = probe_sql(self.name, self.selection(self.texts), by)
+        sql = probe_sql(self.name, self.selection(), by)
         return self.rows(await db.fetch(sql, account_id, list(keys)))
 
     def rows(self, records: Iterable[Sequence[Any]]) -> list[Row]:
@@ -74,12 +74,14 @@ class Table(Generic[Row]):
             await db.executemany(sql, [(account_id, key) for key in keys])
 
 
-@cache
-def _selection(columns: tuple[str, ...], skipped: frozenset[str]) -> str:
-    return ", ".join(f'NULL AS "{name}"' if name in skipped else f'"{name}"' for name in columns)
+@lru_cache(maxsize=1024)
+def _selection(columns: tuple[str, ...], wanted: frozenset[str] | None) -> str:
+    return ", ".join(
+        f'"{name}"' if wanted is None or name in wanted else f'NULL AS "{name}"' for name in columns
+    )
 
 
-@cache
+@lru_cache(maxsize=1024)
 def probe_sql(table: str, selection: str, by: str) -> str:
     """One index probe for each key in $2.
 

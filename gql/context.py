@@ -13,19 +13,36 @@ from roundlog.db.queries.reader import Reader
 from roundlog.gql.documents import Document
 from roundlog.gql.loaders import Loaders
 
+# What links, cursors and computed fields read. Any other column is fetched if the query names its field.
+_ALWAYS = frozenset(
+    {
+        "id",
+        "group_id",
+        "round_id",
+        "job_id",
+        "call_id",
+        "rated_call_id",
+        "invocation_id",
+        "step_id",
+        "feedback_id",
+    }
+    | {"started_at", "created_at", "occurred_at", "requested_at", "duration_ms", "cost_usd"}
+    | {"number", "version", "retry_count", "priced_attempt_count", "internal"}
+    | {"has_request", "has_response", "http_status"}
+)
 # Text that a member cannot see is not even loaded, so that no limit or timing depends on it.
-_MEMBER_TEXTS: dict[tables.Table[Any], set[str]] = {tables.ROUNDS: set(), tables.TOOL_RUNS: {"endpoint"}}
+_HIDDEN = {tables.ROUNDS: tables.ROUNDS.texts, tables.TOOL_RUNS: tables.TOOL_RUNS.texts - {"endpoint"}}
 
 
 @lru_cache(maxsize=4096)
-def _texts(asked: frozenset[str], is_admin: bool, table: tables.Table[Any]) -> frozenset[str]:
-    """The text columns behind the fields that a document names."""
-    allowed = table.texts if is_admin else _MEMBER_TEXTS.get(table, table.texts)
-
+def _columns(asked: frozenset[str], is_admin: bool, table: tables.Table[Any]) -> frozenset[str]:
     def fields(column: str) -> list[str]:
         return column.split("_") if column.startswith(("request_", "response_")) else [to_camel_case(column)]
 
-    return frozenset(column for column in allowed if asked.issuperset(fields(column)))
+    wanted = frozenset(
+        column for column in table.columns if column in _ALWAYS or asked.issuperset(fields(column))
+    )
+    return wanted if is_admin else wanted.difference(_HIDDEN.get(table, ()))
 
 
 class Context:
@@ -33,7 +50,7 @@ class Context:
         self.caller = caller
         self.is_admin = caller.role is Role.ADMIN
         self.document = document
-        self.reader = Reader(caller.account_id, partial(_texts, document.field_names, self.is_admin))
+        self.reader = Reader(caller.account_id, partial(_columns, document.field_names, self.is_admin))
         self.loaders = Loaders(self.reader)
 
     def after_write(self) -> None:

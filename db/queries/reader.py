@@ -33,11 +33,11 @@ def _metered(sql: str, texts: frozenset[str], budget: int) -> str:
 
 
 class Reader:
-    """`texts` names the text columns to fetch for a table; the others come back null."""
+    """`columns` names the columns to fetch for a table; the others come back null."""
 
-    def __init__(self, account_id: int, texts: Callable[[Table[Any]], frozenset[str]]) -> None:
+    def __init__(self, account_id: int, columns: Callable[[Table[Any]], frozenset[str]]) -> None:
         self.account_id = account_id
-        self.texts = texts
+        self.columns = columns
         self.primary = False  # set after a write, which a replica may not have yet
         self.statements = 0
         self._rows_left = MAX_ROWS
@@ -79,11 +79,11 @@ class Reader:
             )
 
     def selection(self, table: Table[Row]) -> str:
-        return table.selection(self.texts(table))
+        return table.selection(self.columns(table))
 
     async def rows(self, table: Table[Row], sql: str, *args: Any, filtered: bool = False) -> list[Row]:
         """The rows of a statement that selects `selection(table)`."""
-        if texts := self.texts(table):
+        if texts := table.texts & self.columns(table):
             sql = _metered(sql, texts, len(args) + 2)
             records = await self.fetch(sql, *args, self._bytes_left, filtered=filtered)
             self._bytes_left -= records[-1][-1] if records else 0

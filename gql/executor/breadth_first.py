@@ -15,6 +15,7 @@ from typing import Any, cast
 
 from graphql import (
     GraphQLAbstractType,
+    GraphQLEnumType,
     GraphQLError,
     GraphQLID,
     GraphQLLeafType,
@@ -200,7 +201,10 @@ class BreadthFirstExecutor(StrawberryGraphQLCoreExecutionContext):
             self.spend(0, sum(map(len, values)))
             return values
         try:
-            coerced = list(map(output.coerce_output_value, values))
+            coerce = output.coerce_output_value
+            if isinstance(output, GraphQLEnumType):
+                coerce = {value: coerce(value) for value in set(values)}.__getitem__
+            coerced = list(map(coerce, values))
             if None not in coerced:
                 return coerced
         except Exception:

@@ -1,5 +1,11 @@
 import pytest
-from graphql import get_introspection_query, is_enum_type, is_specified_scalar_type
+from graphql import (
+    get_introspection_query,
+    get_named_type,
+    is_enum_type,
+    is_leaf_type,
+    is_specified_scalar_type,
+)
 
 from roundlog.gql.schema import schema
 from tests.gql.walk import SCHEMA, document, paths, values_at
@@ -63,3 +69,28 @@ def test_a_link_takes_as_many_statements_for_50_rows_as_for_1(server, small_and_
         counts.append(server.metric("roundlog_read_statements_total") - before)
         assert any(values_at(data, [step[1] for step in path[:-1]]))
     assert 0 < counts[0] == counts[1] <= len(path)
+
+
+def leaves(type):
+    return [
+        name
+        for name, field in SCHEMA.type_map[type].fields.items()
+        if is_leaf_type(get_named_type(field.type))
+    ]
+
+
+EVERY_FIELD = " ".join(
+    f"x{number}: {document(param.values[0], ' '.join(leaves(param.values[0][-1][0])))[1:-1]}"
+    for number, param in enumerate(links())
+)
+
+
+@pytest.mark.parametrize("path", links())
+def test_a_field_alone_has_the_value_that_it_has_among_all_others(small_and_large, path):
+    """Only the columns behind a query's fields are fetched."""
+    account = small_and_large[0]
+    for name in leaves(path[-1][0]):
+        text = document(path, name)
+        assert account.query(text) == account.query(
+            f"{text[:-1]} ... @skip(if: true) {{ {EVERY_FIELD} }} }}"
+        ), text
