@@ -20,38 +20,9 @@ MODELS = [("openai", "gpt-4o")] * 6 + [("openai", "gpt-4o-mini")] * 3 + [("anthr
 TOOLS = ["get_order"] * 12 + ["track_parcel"] * 5 + ["check_stock"] * 2 + ["create_return"]
 
 _MARGIN = timedelta(seconds=15)  # longer than a round
-_ONSETS = [
-    "b",
-    "c",
-    "d",
-    "f",
-    "g",
-    "h",
-    "k",
-    "l",
-    "m",
-    "n",
-    "n",
-    "p",
-    "r",
-    "r",
-    "s",
-    "s",
-    "t",
-    "t",
-    "v",
-    "w",
-    "st",
-    "tr",
-    "ch",
-    "sh",
-    "br",
-    "pl",
-    "gr",
-    "th",
-]
-_VOWELS = ["a", "a", "e", "e", "e", "i", "i", "o", "o", "u", "ou", "ea", "ie", "ä", "ü"]
-_CODAS = ["", "", "", *["n", "n", "r", "r", "s", "t", "l", "m", "d", "nd", "ng", "st", "ck"]]
+_ONSETS = [*"bcdfghklmnnprrssttvw", "st", "tr", "ch", "sh", "br", "pl", "gr", "th"]
+_VOWELS = [*"aaeeeiioou", "ou", "ea", "ie", "ä", "ü"]
+_CODAS = ["", "", "", *"nnrrstlmd", "nd", "ng", "st", "ck"]
 
 
 @dataclass

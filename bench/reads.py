@@ -107,7 +107,7 @@ def counting_reads() -> Iterator[tuple[str, str]]:
 
 
 def time_reads(reader: Client, reads: dict[str, str], trace_ids: list[str]) -> dict[str, float | str]:
-    """The median in milliseconds, once the statements have run often enough for PostgreSQL to settle on plans."""
+    """The median in milliseconds, once PostgreSQL has had time to settle on its plans."""
     variables = [{"round": f"round:{id}"} for id in Random(0).choices(trace_ids, k=2000)]
     medians: dict[str, float | str] = {}
     for name, text in reads.items():

@@ -32,8 +32,11 @@ class Pool(StrEnum):
     REPLICA_LISTS = "replica_lists"
 
 
+# Citus cannot route most statements without their values. Its library loads with the server, so a session
+# that began before `roundlog distribute` knows too.
 _ONE_PLAN = """
-    SET plan_cache_mode = force_generic_plan;
+    SELECT set_config('plan_cache_mode', 'force_generic_plan', false)
+    WHERE current_setting('citus.version', true) IS NULL;
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_sort = off;
 """
 _READ = f"SET statement_timeout = '{READ_SECONDS}s'; SET random_page_cost = 1.1;"

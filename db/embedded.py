@@ -4,6 +4,7 @@ import fcntl
 import os
 import pwd
 import shutil
+import socket
 import subprocess
 import tempfile
 import threading
@@ -19,6 +20,8 @@ from roundlog.db.files import locked, make_folder
 from roundlog.db.settings import Settings
 
 _MAX_SOCKET_FOLDER = 85  # a socket's whole path must fit in about 100 bytes
+_SOCKET = ".s.PGSQL.5432"
+_NO_PROCESS = 1 << 23  # above any process id
 _CONFIG = """
 # Written by Roundlog. Your own settings belong in postgresql.auto.conf (ALTER SYSTEM).
 listen_addresses = ''
@@ -119,18 +122,30 @@ class PrivateServer:
             self._hand_over(link.readlink())
         return link.readlink()
 
+    def _is_running(self, sockets: Path) -> bool:
+        with socket.socket(socket.AF_UNIX) as probe:
+            if probe.connect_ex(str(sockets / _SOCKET)) == 0:
+                return True
+        # After a crash, another program may have the id in a lock file; PostgreSQL takes that for a server.
+        for lock in (self._data / "postmaster.pid", sockets / f"{_SOCKET}.lock"):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                pid, _, rest = lock.read_bytes().partition(b"\n")
+                if Path(f"/proc/{pid.decode()}/comm").read_bytes() != b"postgres\n":
+                    lock.write_bytes(b"%d\n%b" % (_NO_PROCESS, rest))
+        return self._pg_ctl("status")
+
     def start(self) -> str:
         """Starts the server unless it is running, and returns its URL."""
         if not (self._data / "PG_VERSION").exists():
             self._create()
-        socket = self._socket_folder()
-        if not self._pg_ctl("status"):
+        sockets = self._socket_folder()
+        if not self._is_running(sockets):
             config, log = self._data / "roundlog.conf", self._data / "server.log"
-            config.write_text(_CONFIG.format(socket=socket))
+            config.write_text(_CONFIG.format(socket=sockets))
             self._hand_over(config)
             if not self._pg_ctl("start", "--wait", "--timeout=3600", "--log", log):
                 raise RoundlogError(f"The private database did not start; see {log}.")
-        return f"postgresql://roundlog@/postgres?host={quote(str(socket))}&port=5432"
+        return f"postgresql://roundlog@/postgres?host={quote(str(sockets))}&port=5432"
 
     def stop(self) -> None:
         self._pg_ctl("stop", "--wait", "--mode=fast")

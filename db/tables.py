@@ -98,10 +98,6 @@ def table_names(base: type[Model] = Model) -> list[str]:
     return [model._meta.db_table for model in Tortoise.apps.get_models_iterable() if issubclass(model, base)]
 
 
-def table_of(row: Row) -> Table[Row]:
-    return cast("Table[Row]", cast(Any, row).table)
-
-
 def changed(row: Row, **values: Any) -> Row:
     """A copy of the row with other values."""
     return cast(Row, msgspec.structs.replace(cast(Any, row), **values))

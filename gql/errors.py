@@ -33,7 +33,8 @@ def too_complex(message: str) -> GraphQLError:
 
 
 def internal_message(request_id: str) -> str:
-    return f"Internal error. The server's log has it under request id {request_id}."
+    where = f" The server's log has it under request id {request_id}." if request_id else ""
+    return f"Internal error.{where}"
 
 
 def _cause(error: GraphQLError) -> Exception:

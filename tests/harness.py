@@ -137,9 +137,13 @@ class Server:
         return sql(self.database_url, statement, *args)
 
     def dump(self):
+        """With binary columns as text, where pg_dump writes hex."""
         [[major]] = self.sql("SELECT current_setting('server_version_num')::int / 10000")
         program = find_binaries(Settings(), major, or_newer=True) / "pg_dump"
-        return subprocess.run([program, self.database_url], capture_output=True, text=True, check=True).stdout
+        dump = subprocess.check_output([program, self.database_url], text=True)
+        return re.sub(
+            r"\t\\\\x((?:[0-9a-f]{2})+)", lambda hex: bytes.fromhex(hex[1]).decode(errors="replace"), dump
+        )
 
     def metric(self, name):
         text = self.http.get("/metrics", headers={"Authorization": f"Bearer {METRICS_TOKEN}"}).text

@@ -14,7 +14,11 @@ PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT /
 
 
 def blocks(language):
-    found = [(path, text) for path, page in PAGES.items() for text in re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)]
+    found = [
+        (path, text)
+        for path, page in PAGES.items()
+        for text in re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
+    ]
     return [pytest.param(text, id=path.name) for path, text in found]
 
 
@@ -27,7 +31,9 @@ def test_a_query_finds_something_in_the_sample(account, text):
 
 def test_the_readme_shows_its_querys_real_answer(account):
     account.send(*SAMPLE)
-    query, answer = re.search(r"```graphql\n(.*?)```\s*```json\n(.*?)```", PAGES[ROOT / "README.md"], re.DOTALL).groups()
+    query, answer = re.search(
+        r"```graphql\n(.*?)```\s*```json\n(.*?)```", PAGES[ROOT / "README.md"], re.DOTALL
+    ).groups()
     assert account.ask(query) == json.loads(answer)
 
 
@@ -43,11 +49,15 @@ def test_links_lead_somewhere():
             assert file.exists(), f"{path.name}: {target}"
             if anchor:
                 headings = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
-                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], f"{path.name}: {anchor}"
+                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (
+                    f"{path.name}: {anchor}"
+                )
 
 
 def test_every_setting_and_admin_field_is_documented():
     manual = "".join(PAGES.values())
     assert [name for name in Settings.model_fields if f"ROUNDLOG_{name.upper()}" not in manual] == []
     rows = dict(re.findall(r"^\| `(\w+)` \| (.*) \|$", PAGES[ROOT / "docs/permissions.md"], re.MULTILINE))
-    assert [(type, name) for type, name in ADMIN if rows[type] != "all" and f"`{name}`" not in rows[type]] == []
+    assert [
+        (type, name) for type, name in ADMIN if rows[type] != "all" and f"`{name}`" not in rows[type]
+    ] == []

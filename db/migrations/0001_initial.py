@@ -1,6 +1,7 @@
 """The first schema. Its keys and indexes are in the SQL file of the same name."""
 
 from pathlib import Path
+from typing import Any
 
 from tortoise import fields, migrations
 from tortoise.contrib.postgres.fields import ArrayField
@@ -10,35 +11,60 @@ from tortoise.migrations import operations as ops
 from roundlog.db.enums import Role
 from roundlog.db.models.fields import KeyField, NumericField
 
+_Fields = list[tuple[str, Any]]
+
+
+def _recorded() -> _Fields:
+    return [
+        ("account_id", fields.IntField()),
+        ("id", KeyField(primary_key=True, unique=True, db_index=True)),
+        ("digest", fields.BigIntField(null=True)),
+        ("erased", fields.BooleanField(default=False)),
+    ]
+
+
+def _metered() -> _Fields:
+    return [
+        ("input_tokens", fields.BigIntField(default=0)),
+        ("output_tokens", fields.BigIntField(default=0)),
+        ("cache_read_tokens", fields.BigIntField(default=0)),
+        ("cache_write_tokens", fields.BigIntField(default=0)),
+        ("reasoning_tokens", fields.BigIntField(default=0)),
+        ("cost_usd", NumericField(null=True)),
+        ("priced_attempt_count", fields.BigIntField(default=0)),
+        ("unpriced_attempt_count", fields.BigIntField(default=0)),
+    ]
+
+
+def _model(name: str, table: str, bases: list[str], columns: _Fields) -> ops.CreateModel:
+    [key] = (column for column, field in columns if field.pk)
+    options = {"table": table, "app": "roundlog", "pk_attr": key}
+    return ops.CreateModel(name=name, fields=columns, options=options, bases=bases)
+
 
 class Migration(migrations.Migration):
     initial = True
 
     operations = [
-        ops.CreateModel(
-            name="Account",
-            fields=[
+        _model(
+            "Account",
+            "account",
+            ["Model"],
+            [
                 ("id", fields.IntField(generated=True, primary_key=True, unique=True, db_index=True)),
                 ("name", KeyField(unique=True)),
                 ("created_at", fields.DatetimeField(auto_now_add=True)),
                 ("masking", fields.TextField(default="")),
                 ("prices", fields.TextField(default="")),
             ],
-            options={"table": "account", "app": "roundlog", "pk_attr": "id"},
-            bases=["Model"],
         ),
-        ops.CreateModel(
-            name="Attempt",
-            fields=[
+        _model(
+            "Attempt",
+            "attempt",
+            ["Owned", "Metered"],
+            [
                 ("account_id", fields.IntField()),
-                ("input_tokens", fields.BigIntField(default=0)),
-                ("output_tokens", fields.BigIntField(default=0)),
-                ("cache_read_tokens", fields.BigIntField(default=0)),
-                ("cache_write_tokens", fields.BigIntField(default=0)),
-                ("reasoning_tokens", fields.BigIntField(default=0)),
-                ("cost_usd", NumericField(null=True)),
-                ("priced_attempt_count", fields.BigIntField(default=0)),
-                ("unpriced_attempt_count", fields.BigIntField(default=0)),
+                *_metered(),
                 ("call_id", KeyField(primary_key=True, unique=True, db_index=True)),
                 ("number", fields.IntField()),
                 ("internal", fields.BooleanField(default=False)),
@@ -52,24 +78,14 @@ class Migration(migrations.Migration):
                 ("price_source", KeyField(null=True)),
                 ("error_text", fields.TextField(null=True)),
             ],
-            options={"table": "attempt", "app": "roundlog", "pk_attr": "call_id"},
-            bases=["Owned", "Metered"],
         ),
-        ops.CreateModel(
-            name="Call",
-            fields=[
-                ("account_id", fields.IntField()),
-                ("id", KeyField(primary_key=True, unique=True, db_index=True)),
-                ("digest", fields.BigIntField(null=True)),
-                ("erased", fields.BooleanField(default=False)),
-                ("input_tokens", fields.BigIntField(default=0)),
-                ("output_tokens", fields.BigIntField(default=0)),
-                ("cache_read_tokens", fields.BigIntField(default=0)),
-                ("cache_write_tokens", fields.BigIntField(default=0)),
-                ("reasoning_tokens", fields.BigIntField(default=0)),
-                ("cost_usd", NumericField(null=True)),
-                ("priced_attempt_count", fields.BigIntField(default=0)),
-                ("unpriced_attempt_count", fields.BigIntField(default=0)),
+        _model(
+            "Call",
+            "call",
+            ["Recorded", "Metered"],
+            [
+                *_recorded(),
+                *_metered(),
                 ("round_id", KeyField(null=True)),
                 ("job_id", KeyField(null=True)),
                 ("group_id", KeyField()),
@@ -90,30 +106,23 @@ class Migration(migrations.Migration):
                 ("output", fields.TextField(null=True)),
                 ("search_text", fields.TextField(null=True)),
             ],
-            options={"table": "call", "app": "roundlog", "pk_attr": "id"},
-            bases=["Recorded", "Metered"],
         ),
-        ops.CreateModel(
-            name="CallWords",
-            fields=[
+        _model(
+            "CallWords",
+            "call_words",
+            ["Owned"],
+            [
                 ("account_id", fields.IntField()),
                 ("group_id", KeyField(primary_key=True, unique=True, db_index=True)),
                 ("words", fields.TextField(null=True)),
             ],
-            options={
-                "table": "call_words",
-                "app": "roundlog",
-                "pk_attr": "group_id",
-            },
-            bases=["Owned"],
         ),
-        ops.CreateModel(
-            name="Feedback",
-            fields=[
-                ("account_id", fields.IntField()),
-                ("id", KeyField(primary_key=True, unique=True, db_index=True)),
-                ("digest", fields.BigIntField(null=True)),
-                ("erased", fields.BooleanField(default=False)),
+        _model(
+            "Feedback",
+            "feedback",
+            ["Recorded"],
+            [
+                *_recorded(),
                 ("created_at", fields.DatetimeField()),
                 ("updated_at", fields.DatetimeField()),
                 ("rating", KeyField()),
@@ -128,24 +137,14 @@ class Migration(migrations.Migration):
                 ("triage_notes", fields.TextField(null=True)),
                 ("search_text", fields.TextField(null=True)),
             ],
-            options={"table": "feedback", "app": "roundlog", "pk_attr": "id"},
-            bases=["Recorded"],
         ),
-        ops.CreateModel(
-            name="Job",
-            fields=[
-                ("account_id", fields.IntField()),
-                ("id", KeyField(primary_key=True, unique=True, db_index=True)),
-                ("digest", fields.BigIntField(null=True)),
-                ("erased", fields.BooleanField(default=False)),
-                ("input_tokens", fields.BigIntField(default=0)),
-                ("output_tokens", fields.BigIntField(default=0)),
-                ("cache_read_tokens", fields.BigIntField(default=0)),
-                ("cache_write_tokens", fields.BigIntField(default=0)),
-                ("reasoning_tokens", fields.BigIntField(default=0)),
-                ("cost_usd", NumericField(null=True)),
-                ("priced_attempt_count", fields.BigIntField(default=0)),
-                ("unpriced_attempt_count", fields.BigIntField(default=0)),
+        _model(
+            "Job",
+            "job",
+            ["Recorded", "Metered"],
+            [
+                *_recorded(),
+                *_metered(),
                 ("name", KeyField()),
                 ("trigger", KeyField()),
                 ("status", KeyField()),
@@ -156,16 +155,13 @@ class Migration(migrations.Migration):
                 ("waiting_on", fields.TextField(null=True)),
                 ("error_text", fields.TextField(null=True)),
             ],
-            options={"table": "job", "app": "roundlog", "pk_attr": "id"},
-            bases=["Recorded", "Metered"],
         ),
-        ops.CreateModel(
-            name="JobApproval",
-            fields=[
-                ("account_id", fields.IntField()),
-                ("id", KeyField(primary_key=True, unique=True, db_index=True)),
-                ("digest", fields.BigIntField(null=True)),
-                ("erased", fields.BooleanField(default=False)),
+        _model(
+            "JobApproval",
+            "job_approval",
+            ["Recorded"],
+            [
+                *_recorded(),
                 ("job_id", KeyField()),
                 ("step_id", KeyField(null=True)),
                 ("status", KeyField()),
@@ -175,31 +171,25 @@ class Migration(migrations.Migration):
                 ("decided_at", fields.DatetimeField(null=True)),
                 ("summary", fields.TextField(null=True)),
             ],
-            options={"table": "job_approval", "app": "roundlog", "pk_attr": "id"},
-            bases=["Recorded"],
         ),
-        ops.CreateModel(
-            name="JobEvent",
-            fields=[
-                ("account_id", fields.IntField()),
-                ("id", KeyField(primary_key=True, unique=True, db_index=True)),
-                ("digest", fields.BigIntField(null=True)),
-                ("erased", fields.BooleanField(default=False)),
+        _model(
+            "JobEvent",
+            "job_event",
+            ["Recorded"],
+            [
+                *_recorded(),
                 ("job_id", KeyField()),
                 ("name", KeyField()),
                 ("occurred_at", fields.DatetimeField()),
                 ("data", fields.TextField(null=True)),
             ],
-            options={"table": "job_event", "app": "roundlog", "pk_attr": "id"},
-            bases=["Recorded"],
         ),
-        ops.CreateModel(
-            name="JobStep",
-            fields=[
-                ("account_id", fields.IntField()),
-                ("id", KeyField(primary_key=True, unique=True, db_index=True)),
-                ("digest", fields.BigIntField(null=True)),
-                ("erased", fields.BooleanField(default=False)),
+        _model(
+            "JobStep",
+            "job_step",
+            ["Recorded"],
+            [
+                *_recorded(),
                 ("job_id", KeyField()),
                 ("name", KeyField()),
                 ("status", KeyField()),
@@ -208,38 +198,24 @@ class Migration(migrations.Migration):
                 ("ended_at", fields.DatetimeField(null=True)),
                 ("summary", fields.TextField(null=True)),
             ],
-            options={"table": "job_step", "app": "roundlog", "pk_attr": "id"},
-            bases=["Recorded"],
         ),
-        ops.CreateModel(
-            name="PriceList",
-            fields=[
+        _model(
+            "PriceList",
+            "price_list",
+            ["Model"],
+            [
                 ("id", fields.IntField(generated=True, primary_key=True, unique=True, db_index=True)),
                 ("loaded_at", fields.DatetimeField(auto_now_add=True)),
                 ("data", fields.BinaryField()),
             ],
-            options={
-                "table": "price_list",
-                "app": "roundlog",
-                "pk_attr": "id",
-            },
-            bases=["Model"],
         ),
-        ops.CreateModel(
-            name="Round",
-            fields=[
-                ("account_id", fields.IntField()),
-                ("id", KeyField(primary_key=True, unique=True, db_index=True)),
-                ("digest", fields.BigIntField(null=True)),
-                ("erased", fields.BooleanField(default=False)),
-                ("input_tokens", fields.BigIntField(default=0)),
-                ("output_tokens", fields.BigIntField(default=0)),
-                ("cache_read_tokens", fields.BigIntField(default=0)),
-                ("cache_write_tokens", fields.BigIntField(default=0)),
-                ("reasoning_tokens", fields.BigIntField(default=0)),
-                ("cost_usd", NumericField(null=True)),
-                ("priced_attempt_count", fields.BigIntField(default=0)),
-                ("unpriced_attempt_count", fields.BigIntField(default=0)),
+        _model(
+            "Round",
+            "round",
+            ["Recorded", "Metered"],
+            [
+                *_recorded(),
+                *_metered(),
                 ("started_at", fields.DatetimeField()),
                 ("conversation_id", KeyField(null=True)),
                 ("visitor_id", KeyField(null=True)),
@@ -258,12 +234,12 @@ class Migration(migrations.Migration):
                 ("visitor_message", fields.TextField(null=True)),
                 ("answer", fields.TextField(null=True)),
             ],
-            options={"table": "round", "app": "roundlog", "pk_attr": "id"},
-            bases=["Recorded", "Metered"],
         ),
-        ops.CreateModel(
-            name="Token",
-            fields=[
+        _model(
+            "Token",
+            "token",
+            ["Model"],
+            [
                 ("id", fields.IntField(generated=True, primary_key=True, unique=True, db_index=True)),
                 (
                     "account",
@@ -288,12 +264,12 @@ class Migration(migrations.Migration):
                 ("created_at", fields.DatetimeField(auto_now_add=True)),
                 ("revoked_at", fields.DatetimeField(null=True)),
             ],
-            options={"table": "token", "app": "roundlog", "pk_attr": "id"},
-            bases=["Model"],
         ),
-        ops.CreateModel(
-            name="ToolRollup",
-            fields=[
+        _model(
+            "ToolRollup",
+            "tool_rollup",
+            ["Rollup"],
+            [
                 ("account_id", fields.IntField()),
                 ("minutes", fields.IntField()),
                 ("start", fields.DatetimeField()),
@@ -309,16 +285,13 @@ class Migration(migrations.Migration):
                 ("other_failure_count", fields.BigIntField()),
                 ("retry_count", fields.BigIntField()),
             ],
-            options={"table": "tool_rollup", "app": "roundlog", "pk_attr": "tool_name"},
-            bases=["Rollup"],
         ),
-        ops.CreateModel(
-            name="ToolRun",
-            fields=[
-                ("account_id", fields.IntField()),
-                ("id", KeyField(primary_key=True, unique=True, db_index=True)),
-                ("digest", fields.BigIntField(null=True)),
-                ("erased", fields.BooleanField(default=False)),
+        _model(
+            "ToolRun",
+            "tool_run",
+            ["Recorded"],
+            [
+                *_recorded(),
                 ("round_id", KeyField(null=True)),
                 ("job_id", KeyField(null=True)),
                 ("invocation_id", KeyField(null=True)),
@@ -345,12 +318,12 @@ class Migration(migrations.Migration):
                 ("error_text", fields.TextField(null=True)),
                 ("search_text", fields.TextField(null=True)),
             ],
-            options={"table": "tool_run", "app": "roundlog", "pk_attr": "id"},
-            bases=["Recorded"],
         ),
-        ops.CreateModel(
-            name="TriageChange",
-            fields=[
+        _model(
+            "TriageChange",
+            "triage_change",
+            ["Owned"],
+            [
                 ("account_id", fields.IntField()),
                 ("feedback_id", KeyField(primary_key=True, unique=True, db_index=True)),
                 ("version", fields.IntField()),
@@ -359,25 +332,18 @@ class Migration(migrations.Migration):
                 ("state", KeyField()),
                 ("notes", fields.TextField(null=True)),
             ],
-            options={"table": "triage_change", "app": "roundlog", "pk_attr": "feedback_id"},
-            bases=["Owned"],
         ),
-        ops.CreateModel(
-            name="UsageRollup",
-            fields=[
+        _model(
+            "UsageRollup",
+            "usage_rollup",
+            ["Rollup", "Metered"],
+            [
                 ("account_id", fields.IntField()),
                 ("minutes", fields.IntField()),
                 ("start", fields.DatetimeField()),
                 ("lane", fields.IntField()),
                 ("durations", NumericField()),
-                ("input_tokens", fields.BigIntField(default=0)),
-                ("output_tokens", fields.BigIntField(default=0)),
-                ("cache_read_tokens", fields.BigIntField(default=0)),
-                ("cache_write_tokens", fields.BigIntField(default=0)),
-                ("reasoning_tokens", fields.BigIntField(default=0)),
-                ("cost_usd", NumericField(null=True)),
-                ("priced_attempt_count", fields.BigIntField(default=0)),
-                ("unpriced_attempt_count", fields.BigIntField(default=0)),
+                *_metered(),
                 ("model", KeyField(primary_key=True, unique=True, db_index=True)),
                 ("provider", KeyField()),
                 ("attempt_count", fields.BigIntField()),
@@ -385,16 +351,13 @@ class Migration(migrations.Migration):
                 ("internal_cost_usd", NumericField()),
                 ("internal_priced_count", fields.BigIntField()),
             ],
-            options={"table": "usage_rollup", "app": "roundlog", "pk_attr": "model"},
-            bases=["Rollup", "Metered"],
         ),
-        ops.CreateModel(
-            name="Violation",
-            fields=[
-                ("account_id", fields.IntField()),
-                ("id", KeyField(primary_key=True, unique=True, db_index=True)),
-                ("digest", fields.BigIntField(null=True)),
-                ("erased", fields.BooleanField(default=False)),
+        _model(
+            "Violation",
+            "violation",
+            ["Recorded"],
+            [
+                *_recorded(),
                 ("occurred_at", fields.DatetimeField()),
                 ("reasons", ArrayField(element_type="TEXT")),
                 ("policy_version", KeyField(null=True)),
@@ -402,12 +365,12 @@ class Migration(migrations.Migration):
                 ("reply", fields.TextField(null=True)),
                 ("search_text", fields.TextField(null=True)),
             ],
-            options={"table": "violation", "app": "roundlog", "pk_attr": "id"},
-            bases=["Recorded"],
         ),
-        ops.CreateModel(
-            name="StagedTrace",
-            fields=[
+        _model(
+            "StagedTrace",
+            "staged_trace",
+            ["Owned"],
+            [
                 ("account_id", fields.IntField()),
                 ("key", KeyField(primary_key=True, unique=True, db_index=True)),
                 ("part", fields.IntField()),
@@ -421,8 +384,6 @@ class Migration(migrations.Migration):
                 ("alone", fields.BooleanField(default=False)),
                 ("facts", fields.BinaryField()),
             ],
-            options={"table": "staged_trace", "app": "roundlog", "pk_attr": "key"},
-            bases=["Owned"],
         ),
         ops.RunSQL(Path(__file__).with_suffix(".sql").read_text()),
     ]

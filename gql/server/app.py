@@ -85,7 +85,6 @@ def create_app() -> Starlette:
                 "settings": settings,
                 "authenticator": Authenticator(settings),
                 "workers": workers,
-                # An account has no more requests in the workers' queue than there are workers.
                 "ingest_gate": Gate(running=count, admitted=128, max_body=MAX_BODY_BYTES),
                 "mask_gate": Gate(running=2, admitted=128, max_body=MAX_BODY_BYTES),
                 "graphql_gate": Gate(running=8, admitted=256, max_body=MAX_REQUEST_BYTES),

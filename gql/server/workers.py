@@ -63,18 +63,23 @@ def _run(job: Job[Result], *args: Any) -> Result:
 
 
 class Workers:
-    """Each has a pool to itself, so that one that is killed takes no other's work with it."""
+    """Each has a pool to itself, so that one that is killed takes no other's work with it.
+
+    An account can keep `count` of them busy. A spare one, which starts on first use, serves the others.
+    """
 
     def __init__(self, count: int, *setup: Any) -> None:
         self._setup = setup
         self._all: set[ProcessPoolExecutor] = set()
-        self._idle: asyncio.Queue[ProcessPoolExecutor] = asyncio.Queue()
+        self._idle: asyncio.Queue[ProcessPoolExecutor] = asyncio.LifoQueue()
+        self._idle.put_nowait(self._new())
         for _ in range(count):
-            self._idle.put_nowait(self._spawn())
+            worker = self._new()
+            worker.submit(os.getpid)  # starts it now
+            self._idle.put_nowait(worker)
 
-    def _spawn(self) -> ProcessPoolExecutor:
+    def _new(self) -> ProcessPoolExecutor:
         worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, self._setup)
-        worker.submit(os.getpid)  # starts it now
         self._all.add(worker)
         return worker
 
@@ -85,7 +90,7 @@ class Workers:
         except BrokenExecutor:
             log.error("An ingest worker died; starting another")
             self._all.remove(worker)
-            worker = self._spawn()
+            worker = self._new()
             raise UnavailableError("An ingest worker stopped; send the request again.") from None
         finally:
             self._idle.put_nowait(worker)

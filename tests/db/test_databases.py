@@ -62,6 +62,18 @@ def test_commands_share_the_private_database_and_a_kill_loses_nothing(folder):
     os.rmdir(socket.strip('"'))
 
 
+def test_a_start_succeeds_when_another_program_has_a_dead_servers_process_id(folder):
+    data = folder / "data/postgres"
+    with private_database(Settings(data_dir=data.parent)):
+        locks = {path: path.read_text() for path in (data / "postmaster.pid", data / ".s.PGSQL.5432.lock")}
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, user=data.stat().st_uid) as other:
+        for path, text in locks.items():
+            path.write_text(re.sub(r"^\d+", str(other.pid), text))
+            shutil.chown(path, data.stat().st_uid)
+        done = run_cli("account", "create", "shop", ROUNDLOG_DATA_DIR=data.parent)
+        assert (done.returncode, other.poll()) == (0, None), done.stderr
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root hands the database to another user")
 def test_a_folder_that_the_database_cannot_reach_is_not_loosened(folder):
     folder.chmod(0o700)

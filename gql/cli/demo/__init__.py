@@ -10,7 +10,7 @@ from roundlog.db.enums import Role
 from roundlog.db.errors import RoundlogError
 from roundlog.db.ingest.native import store
 from roundlog.db.ingest.policy import preparer_for
-from roundlog.db.models import Account, Violation
+from roundlog.db.models import Account, Feedback, Violation
 from roundlog.gql.cli.common import progress
 from roundlog.gql.cli.demo.traffic import Day
 
@@ -24,9 +24,10 @@ async def _fill(account: Account) -> None:
     days = [today - timedelta(days=ago) for ago in range(DAYS, 0, -1)]
     stored = {id for [id] in await Violation.filter(account_id=account.id).values_list("id")}
     missing = [day for day in days if Day.marker(day) not in stored]
+    opened = await Feedback.filter(account_id=account.id, id="f-1").values_list("id")
     with progress("Making up a month of traffic", len(missing)) as advance:
         for day in missing:
-            records = Day(day, opening=not stored and day == missing[-1]).records()
+            records = Day(day, opening=not opened and day == missing[-1]).records()
             receipt = await store(await preparer_for(account.id), map(msgspec.json.encode, records))
             if receipt.rejected:
                 raise RoundlogError(f"A record of the demo was rejected: {receipt.rejected[0].message}.")

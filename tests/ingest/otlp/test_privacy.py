@@ -19,7 +19,6 @@ from tests.ingest.otlp.traces import (
     children_first,
     counts,
     files_of,
-    holds,
     post,
     round_of,
     send,
@@ -72,10 +71,10 @@ def test_no_canary_reaches_the_database_or_the_log(server, account):
             post(account, signal, body, content_type)
             sent += body
     written = server.dump() + server.log()
-    assert holds(written, "sess-pydantic-ai-tool")
-    assert [
-        canary for canary in marked.values() if canary.encode() in sent and not holds(written, canary)
-    ] == [*marked.values()]
+    assert "sess-pydantic-ai-tool" in written
+    assert [canary for canary in marked.values() if canary.encode() in sent and canary not in written] == [
+        *marked.values()
+    ]
 
 
 def test_a_late_parent_wipes_the_text_of_internal_calls_and_sub_agents(server, account):
@@ -91,7 +90,7 @@ def test_a_late_parent_wipes_the_text_of_internal_calls_and_sub_agents(server, a
     assert [call["purpose"] for call in round["calls"]] == ["TOOL_USE", "SUB_AGENT", "ANSWER"]
     assert (round["visitorMessage"], round["usage"]["inputTokens"]) == ("Hi", 300)
     dump = server.dump()
-    assert not [text for text in texts if holds(dump, text)]
+    assert not [text for text in texts if text in dump]
 
 
 def test_a_likely_sub_agent_shows_no_text_until_its_parents_are_known(account):
@@ -122,7 +121,7 @@ def test_a_blocked_message_is_a_violation_that_leads_nowhere(server, account, de
     dump = server.dump()
     assert dump.count(message.encode().hex()) == 0
     for id in (trace.id, visitor, conversation, *(span["spanId"] for span in trace.spans)):
-        assert not holds(dump, id)
+        assert id not in dump
 
 
 def test_an_application_states_a_violation(account):
@@ -172,12 +171,12 @@ def test_erased_text_returns_neither_by_rebuild_nor_by_resending(server, account
 
     erase(server, account, "--visitor", "v-1")
     dump = server.dump()
-    assert not [text for text in texts if holds(dump, text)]
+    assert not [text for text in texts if text in dump]
     trace.chat(50, 59, late, late, parent=root)
     send(account, *trace.spans, *waiting.spans)
     send_logs(account, log)
     dump = server.dump()
-    assert not [text for text in texts if holds(dump, text)]
+    assert not [text for text in texts if text in dump]
     assert (round_of(account, trace.id)["usage"]["inputTokens"], counts(account)["rounds"]) == (300, 2)
 
 
@@ -198,7 +197,7 @@ def test_single_records_stay_erased(server, account):
     refused.chat(1, 5, blocked, parent=refused.spans[0])
     send(account, failure, *trace.spans, *refused.spans)
     dump = server.dump()
-    assert not [text for text in (answer, error, blocked) if holds(dump, text)]
+    assert not [text for text in (answer, error, blocked) if text in dump]
     assert round_of(account, trace.id)["visitorMessage"] == "Hi"
 
 
@@ -209,7 +208,7 @@ def test_erasing_a_violation_wipes_the_prompts_that_wait_in_its_trace(server, ac
     trace.chat(10, 19, f"Reword this: {blocked}", parent=turn)
     send(account, *trace.spans)
     erase(server, account, "--record", violations(account)[0]["id"])
-    assert not holds(server.dump(), blocked)
+    assert blocked not in server.dump()
 
 
 def test_expiry_forgets_what_waited_and_harms_no_record(server, database_url, account):
@@ -222,11 +221,11 @@ def test_expiry_forgets_what_waited_and_harms_no_record(server, database_url, ac
     send(account, *trace.spans, *plain.spans, *refused.spans)
     send_logs(account, trace.log({"spanId": "cd" * 8}, 2, "gen_ai.user.message", {"content": logged}))
     [violation] = violations(account)
-    assert holds(server.dump(), logged)
+    assert logged in server.dump()
 
     assert expire(database_url, account) == 3
     dump = server.dump()
-    assert not [text for text in (logged, path, plain.id) if holds(dump, text)]
+    assert not [text for text in (logged, path, plain.id) if text in dump]
     assert violation["id"].removeprefix("violation:").encode().hex() not in dump
     trace.chat(10, 19, "Hi", "Hello", parent=root)
     refused.span(6, 7, parent=refused.spans[0])

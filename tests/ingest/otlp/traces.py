@@ -51,11 +51,6 @@ def stats(account):
     return rows["usageStats"][0]
 
 
-def holds(dump, text):
-    """A dump shows binary columns in hex."""
-    return text in dump or text.encode().hex() in dump
-
-
 def _recode_ids(node, recode):
     if isinstance(node, list):
         return [_recode_ids(item, recode) for item in node]
