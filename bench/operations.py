@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -71,11 +72,16 @@ def _mask(roundlog: Roundlog, server: Running, reader: Client) -> Iterator[Line]
         "items": list(range(12)),
         "customer": {"name": "N N", "email": "n@example.com"},
     }
+    numbers = count()
+
+    def mask(body: bytes) -> None:
+        writer.post("/v1/mask", body.replace(b"1042", b"%d" % next(numbers), 1))  # never the same twice
+
     for name, size in (("1 KiB", 1 << 10), ("100 KiB", 100 << 10), ("1 MiB", 1 << 20)):
         body = json.dumps({"body": [order] * (size // len(json.dumps(order)))}).encode()
-        yield f"POST /v1/mask, {name}", _ms(lambda body=body: writer.post("/v1/mask", body), 9), "ms"
+        yield f"POST /v1/mask, {name}", _ms(partial(mask, body), 9), "ms"
     with ThreadPoolExecutor(1) as pool:
-        masking = pool.submit(_ms, lambda: writer.post("/v1/mask", body), 12)
+        masking = pool.submit(_ms, partial(mask, body), 12)
         yield (
             "p95 of a page while 1 MiB bodies are masked",
             p95(reader.times(READS["newest 50 calls"].text, [{}], 2)),

@@ -26,8 +26,8 @@ export default { extends: [PostGraphileAmberPreset], disablePlugins: ["PgIndexBe
 _USAGE = "inputTokens outputTokens costUsd"
 _CALL = f"rowId startedAt durationMs status model {_USAGE}"
 _ROUND = f"""rowId startedAt durationMs status {_USAGE}
-    calls(orderBy: STARTED_AT_ASC) {{ nodes {{ {_CALL} attempts {{ nodes {{ number durationMs
-    status model {_USAGE} }} }} }} }}
+    calls(orderBy: STARTED_AT_ASC) {{ nodes {{
+        {_CALL} attempts {{ nodes {{ number durationMs status model {_USAGE} }} }} }} }}
     toolRuns(orderBy: STARTED_AT_ASC) {{ nodes {{ rowId startedAt durationMs status toolName }} }}"""
 
 

@@ -18,26 +18,36 @@ _FIELDS = {
     "agentJobs": f"id name status createdAt {_USAGE}",
     "violations": "id occurredAt message reasons",
 }
-_MIDDLE = (START + timedelta(days=15)).isoformat()
+_MIDDLE = START + timedelta(days=15)
 _LAST_DAY = f'period: {{from: "{(END - timedelta(days=1)).isoformat()}"}}'
 _ODD_MONTH = f'period: {{from: "{(START + timedelta(minutes=7)).isoformat()}"}}'
 
 _FILTERS = {
-    "rounds": """statuses: [SUCCEEDED] | statuses: [FAILED, CANCELLED] | models: ["gpt-4o"] |
-        models: ["shop-search-8b"]
-        | conversationId: "none" | visitorId: "visitor-7" | widgetId: "shop" | retried: true | retried: false
-        | minCostUsd: "0.001" | minCostUsd: "0.024" | minDurationMs: 1000 | minDurationMs: 30000""",
-    "aiActions": """providers: ["openai"] | providers: ["self-hosted"] | models:
-        ["gpt-4o-mini"] | models: ["none"]
-        | statuses: [FAILED] | toolNames: ["search_products"] | minDurationMs: 20000""",
-    "toolRuns": """toolNames: ["get_order"] | toolNames: ["search_products", "none"] | toolkits: ["carrier"]
+    "rounds": """
+        statuses: [SUCCEEDED] | statuses: [FAILED, CANCELLED] | retried: true | retried: false
+        | models: ["gpt-4o"] | models: ["shop-search-8b"]
+        | conversationId: "none" | visitorId: "visitor-7" | widgetId: "shop"
+        | minCostUsd: "0.001" | minCostUsd: "0.024" | minDurationMs: 1000 | minDurationMs: 30000
+    """,
+    "aiActions": """
+        providers: ["openai"] | providers: ["self-hosted"] | models: ["gpt-4o-mini"] | models: ["none"]
+        | statuses: [FAILED] | toolNames: ["search_products"] | minDurationMs: 20000
+    """,
+    "toolRuns": """
+        toolNames: ["get_order"] | toolNames: ["search_products", "none"] | toolkits: ["carrier"]
         | statuses: [FAILED] | failureKinds: [TIMEOUT, NOT_SENT] | httpStatuses: [502] | retried: true
-        | search: "order" | search: "parcels/A-12" | search: "zq\"""",
-    "feedbacks": """rating: DOWN | reasons: ["wrong"] | triageStates: [OPEN] | triageStates: [RESOLVED]
-        | models: ["gpt-4o"] | models: ["shop-search-8b"] | search: "Etikett\"""",
+        | search: "order" | search: "parcels/A-12" | search: "zq"
+    """,
+    "feedbacks": """
+        rating: DOWN | reasons: ["wrong"] | triageStates: [OPEN] | triageStates: [RESOLVED]
+        | models: ["gpt-4o"] | models: ["shop-search-8b"] | search: "Etikett"
+    """,
     "agentJobs": 'statuses: [WAITING] | triggers: [MANUAL] | owner: "logistics" | awaitingApproval: true',
     "violations": 'reasons: ["weapons"] | policyVersions: ["7"] | search: "rabatt"',
 }
+_MIDDLE_HOUR = (
+    f'period: {{from: "{_MIDDLE.isoformat()}", to: "{(_MIDDLE + timedelta(hours=1)).isoformat()}"}}'
+)
 
 
 def _page(name: str, arguments: str = "first: 50") -> str:
@@ -50,10 +60,7 @@ def steady_reads(reader: Client) -> Iterator[tuple[str, str]]:
         yield f"{name}, first page", _page(name)
     for name in ("rounds", "aiActions"):
         for order in ("NEWEST", "SLOWEST", "COSTLIEST"):
-            middle = (
-                f'orderBy: {order}, first: 200, filter: {{period: {{from: "{_MIDDLE}", to:'
-                f' "{_MIDDLE[:11]}01:00:00Z"}}}}'
-            )
+            middle = f"orderBy: {order}, first: 200, filter: {{{_MIDDLE_HOUR}}}"
             cursor = reader.query(_page(name, middle))[name]["pageInfo"]["endCursor"]
             yield f"{name}, deep page, {order}", _page(name, f'orderBy: {order}, after: "{cursor}"')
     for name in ("50 rounds, nested", "one round by id", "50 thumbs down with their call", "cost by model"):

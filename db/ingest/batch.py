@@ -19,6 +19,8 @@ Result = TypeVar("Result")
 Row = TypeVar("Row", bound=Recorded)
 
 _TRIES = 5
+# Citus reports any failure of a COPY on a node, a duplicate key too, as an internal error.
+_COLLISIONS = (asyncpg.UniqueViolationError, asyncpg.DeadlockDetectedError, asyncpg.InternalServerError)
 
 
 def keys_of(row: Recorded) -> Iterable[Key]:
@@ -129,6 +131,6 @@ async def write(
                     result = await work(batch)
                     await batch._flush()
                 return result
-            except (asyncpg.UniqueViolationError, asyncpg.DeadlockDetectedError):
+            except _COLLISIONS:
                 continue
-    raise UnavailableError("The write kept colliding with others; try again shortly.")
+    raise UnavailableError("The database could not complete the write; try again shortly.")
