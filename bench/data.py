@@ -57,7 +57,7 @@ class Traffic:
         self._request = ExportTraceServiceRequest()
         resource = self._request.resource_spans.add()
         resource.resource.attributes.add(key="service.name").value.string_value = "bench"
-        self._spans = resource.scope_spans.add().spans
+        resource.scope_spans.add()
 
     def text(self, size: int) -> str:
         return " ".join(self._random.choices(self._sentences, k=size // 45 + 1))[:size]
@@ -66,11 +66,12 @@ class Traffic:
         self, place: int, ids: tuple[bytes, bytes], times: tuple[int, int], values: dict[str, Any]
     ) -> Any:
         """Fills the request's span at that place. Each place keeps its shape, so only values are set."""
-        if place == len(self._spans):
-            span = self._spans.add(name=values["openinference.span.kind"].lower())
+        spans = self._request.resource_spans[0].scope_spans[0].spans
+        if place == len(spans):
+            span = spans.add(name=values["openinference.span.kind"].lower())
             for key in values:
                 span.attributes.add(key=key)
-        span = self._spans[place]
+        span = spans[place]
         span.trace_id, span.parent_span_id = ids
         span.span_id = self._random.randbytes(8)
         span.start_time_unix_nano, span.end_time_unix_nano = times
@@ -136,4 +137,6 @@ class Traffic:
                     moment -= _MARGIN
                 self._round(place, moment, 2 + number % 2)
                 place += 4 + number % 2
-            yield self._request.SerializeToString()
+            body = self._request.SerializeToString()
+            self._request = ExportTraceServiceRequest.FromString(body)  # a message never frees old values
+            yield body
