@@ -1,12 +1,14 @@
 """The dataloaders of one request. Each link costs one statement, however many rows ask for it."""
 
+from __future__ import annotations  # or each request would evaluate those of the inner functions
+
 from asyncio import Future
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from aiodataloader import DataLoader
+import aiodataloader
 from strawberry.utils.str_converters import to_snake_case
 
 from roundlog.db import models, tables
@@ -23,9 +25,15 @@ _LOOKUPS = {
 }
 
 
-class Loader(DataLoader[Key, Value]):
+class Loader(aiodataloader.DataLoader[Key, Value]):
     def __init__(self, load: Callable[[list[Key]], Coroutine[Any, Any, list[Value]]]) -> None:
         super().__init__(load)
+
+    def do_resolve_reject(self, key: Key, future: Future[Value]) -> None:
+        """Dispatches without the task that the library starts for it, a turn of the event loop sooner."""
+        if not self._queue:
+            self.loop.call_soon(aiodataloader.dispatch_queue, self)
+        self._queue.append(aiodataloader.Loader(key, future))
 
     def maybe(self, key: Key | None) -> Future[Value] | None:
         return None if key is None else self.load(key)

@@ -9,6 +9,7 @@ type is abstract, and neither it nor a list's items may be awaitable.
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from itertools import chain, islice, repeat
 from types import CoroutineType, NoneType
 from typing import Any, cast
@@ -60,6 +61,12 @@ def _guarded(source: Any, info: Info, direct: Direct) -> Any:
 
 def _is_value(value: Any) -> bool:
     return not (value is None or value is Undefined or isinstance(value, Exception))
+
+
+@cache
+def _is_ready(kind: type) -> bool:
+    """Whether its instances are values: neither null, nor failures, nor still to be awaited."""
+    return not (issubclass(kind, NoneType | UndefinedType | Exception) or hasattr(kind, "__await__"))
 
 
 class BreadthFirstExecutor(StrawberryGraphQLCoreExecutionContext):
@@ -158,7 +165,9 @@ class BreadthFirstExecutor(StrawberryGraphQLCoreExecutionContext):
         for step in steps:
             column = self._resolve(step, sources)
             kinds = set(map(type, column))
-            if any(map(hasattr, kinds, repeat("__await__"))):
+            if step.leaf_type and all(map(_is_ready, kinds)):
+                columns.append(self._leaves(step.leaf_type, column, kinds))
+            elif any(map(hasattr, kinds, repeat("__await__"))):
                 self._waiting.append((step, column, objects))
                 columns.append(column)  # holds the key's place
             else:

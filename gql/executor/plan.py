@@ -5,7 +5,14 @@ from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from graphql import GraphQLField, GraphQLObjectType, get_named_type, is_leaf_type
+from graphql import (
+    GraphQLField,
+    GraphQLObjectType,
+    get_named_type,
+    get_nullable_type,
+    is_leaf_type,
+    is_list_type,
+)
 from graphql.execution.collect_fields import FieldDetailsList, collect_subfields
 from graphql.execution.executor import Executor
 from graphql.pyutils import Path
@@ -63,6 +70,9 @@ class Step:
         self.path: Path = Path(plan.path, key, plan.type.name)  # without list positions
         self.named_type = get_named_type(field.type)
         self.is_leaf = is_leaf_type(self.named_type)
+        self.leaf_type: Any = (
+            self.named_type if self.is_leaf and not is_list_type(get_nullable_type(field.type)) else None
+        )
         self.direct = _direct_field(plan.type, self.name)
         self._plans: dict[GraphQLObjectType, Plan] = {}
 
