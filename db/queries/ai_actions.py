@@ -3,7 +3,7 @@
 from typing import Any
 
 from roundlog.db import rollups, tables
-from roundlog.db.queries.filters import Where, at_least
+from roundlog.db.queries.filters import Where
 from roundlog.db.queries.paging import Listing
 from roundlog.db.queries.reader import Reader
 from roundlog.db.queries.stats import Statistic
@@ -31,7 +31,7 @@ AI_ACTIONS = Listing(
         "models": "models__overlap",
         "statuses": "status__in",
         "tool_names": "tool_names__overlap",
-        "min_duration_ms": at_least("duration_ms"),
+        "min_duration_ms": "duration_ms__gte",
         "search": _search,
     },
     only="NOT internal",

@@ -13,8 +13,8 @@ ROUNDS = Listing(
         "conversation_id": "conversation_id",
         "widget_id": "widget_id",
         "visitor_id": "visitor_id",
-        "min_cost_usd": at_least("coalesce(cost_usd, -1)"),
-        "min_duration_ms": at_least("coalesce(duration_ms, -1)"),
+        "min_cost_usd": at_least("cost_usd"),
+        "min_duration_ms": at_least("duration_ms"),
         "retried": "retried",
     },
 )

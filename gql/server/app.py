@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -81,6 +82,7 @@ def create_app() -> Starlette:
             retention = asyncio.create_task(_purge_hourly())
             gc.freeze()
             gc.set_threshold(20_000)
+            sys.setswitchinterval(0.0005)  # while a thread masks, a read waits this long after each I/O
             yield {
                 "settings": settings,
                 "authenticator": Authenticator(settings),
