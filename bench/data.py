@@ -36,7 +36,8 @@ class Rating:
 class Traffic:
     """Words follow Zipf's law over a vocabulary of 30,000, as in natural text."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, message_size: int = 1000, answer_size: int = 400) -> None:
+        self._message_size, self._answer_size = message_size, answer_size
         random = self._random = Random(seed)
 
         def word(rank: int) -> str:
@@ -84,8 +85,8 @@ class Traffic:
         random, number = self._random, self._count
         self._count += 1
         trace_id, clock = random.randbytes(16), int(start.timestamp() * 1e6) * 1000
-        message = self.text(1000) + (f" {RARE}" if number % 2000 == 1000 else "")
-        outputs = [self.text(400) for _ in range(requests)]
+        message = self.text(self._message_size) + (f" {RARE}" if number % 2000 == 1000 else "")
+        outputs = [self.text(self._answer_size) for _ in range(requests)]
         steps = list(accumulate([clock, *(random.randint(200, 3000) * 10**6 for _ in range(requests + 1))]))
         root = {
             "openinference.span.kind": "CHAIN",

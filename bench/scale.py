@@ -11,6 +11,7 @@ from bench.product import READS, Database, Roundlog, send_ratings, send_records
 from bench.reads import counting_reads, filtered_reads, steady_reads, time_reads
 
 _TIMED_ROUNDS = 30_000
+_TEXT_SIZE = 150  # of messages and answers, so that a million rounds need about 10 GB
 _UNDER_LOAD = ("newest 50 calls", "50 rounds, nested", "one round by id")
 
 
@@ -49,7 +50,7 @@ def _under_load(reader: Client, writer: Client, traffic: Traffic) -> None:
 
 
 def scale(database: Database, rounds: int, seed: int) -> None:
-    traffic, roundlog = Traffic(seed), Roundlog(database)
+    traffic, roundlog = Traffic(seed, _TEXT_SIZE, _TEXT_SIZE), Roundlog(database)
     with roundlog.serving() as server:
         (reader, writer), (small, small_writer) = (
             roundlog.clients(server, name) for name in ("bench", "small")

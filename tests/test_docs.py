@@ -26,7 +26,10 @@ def blocks(language):
 def test_a_query_finds_something_in_the_sample(account, text):
     account.send(*SAMPLE)
     [found] = account.query(text).values()
-    assert found if isinstance(found, list) else found.get("nodes") or found["userErrors"] == []
+    assert found
+    if isinstance(found, dict):
+        assert found.get("nodes") != []
+        assert not found.get("userErrors")
 
 
 def test_the_readme_shows_its_querys_real_answer(account):

@@ -31,9 +31,9 @@ AI_ACTIONS = Listing(
         "models": "models__overlap",
         "statuses": "status__in",
         "tool_names": "tool_names__overlap",
-        "min_duration_ms": "duration_ms__gte",
         "search": _search,
     },
+    minimums={"min_duration_ms": "duration_ms"},
     only="NOT internal",
     candidates=_candidates,
 )

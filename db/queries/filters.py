@@ -97,14 +97,9 @@ def within(column: str) -> Filter:
     return add
 
 
-def at_least(column: str) -> Filter:
-    """For a column that may be null. Its index holds the expression, but only the column has statistics."""
-
-    def add(where: Where, least: Any) -> None:
-        bound = where.bind(least)
-        where.add(f"{column} >= {bound} AND coalesce({column}, -1) >= {bound}")
-
-    return add
+def at_least(expression: str) -> Callable[[Where, Any], None]:
+    """For an expression that an order's index holds, in which -1 stands for null."""
+    return lambda where, least: where.add(f"{expression} >= {where.bind(max(least, 0))}")
 
 
 def search(where: Where, text: str) -> None:

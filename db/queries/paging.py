@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
+from functools import cached_property
 from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
 import msgspec
@@ -13,7 +14,7 @@ from roundlog.db.enums import ActivityOrder
 from roundlog.db.errors import InputError
 from roundlog.db.ingest.records import EARLIEST, LATEST, Time
 from roundlog.db.models import Recorded
-from roundlog.db.queries.filters import Filter, Where, apply_filters, within
+from roundlog.db.queries.filters import Filter, Where, apply_filters, at_least, within
 from roundlog.db.queries.reader import Reader
 from roundlog.db.tables import Table
 
@@ -22,6 +23,7 @@ Row = TypeVar("Row", bound=Recorded)
 _WHOLE_LIST = "account_id > 0"  # what the lists' partial indexes ask for
 _ONE_JOB = "job_id = wanted.key"
 _WINDOWS = (300, 5000, 30_000)  # rows that a search reads in order before it turns to its index
+_FEW = 2000  # rows that are quicker to sort than to find in the list's order
 
 _Duration = Annotated[int, msgspec.Meta(ge=-1, le=2**53)]
 _Amount = Annotated[str, msgspec.Meta(pattern=r"^(-1|[0-9]{1,40}(\.[0-9]{1,100})?)\Z")]
@@ -42,9 +44,15 @@ class Listing(Generic[Row]):
     table: Table[Row]
     time: str  # the column behind periods, NEWEST and OLDEST
     filters: Mapping[str, Filter] = field(default_factory=dict)
+    minimums: Mapping[str, str] = field(default_factory=dict)  # filters on the column of an order
     only: str = "true"  # which of the table's rows belong to the list
     # For long texts, of which PostgreSQL has no statistics: adds an indexed condition that a search implies.
     candidates: Callable[[Where, str], None] | None = None
+
+    @cached_property
+    def all_filters(self) -> Mapping[str, Filter]:
+        minimums = {name: at_least(self.number(column)) for name, column in self.minimums.items()}
+        return {"period": within(self.time), **self.filters, **minimums}
 
     def number(self, column: str) -> str:
         """The column as its index has it: null sorts below every number."""
@@ -100,7 +108,7 @@ class PageRequest(Generic[Row]):
     def where(self, *, searching: bool = True, narrowed: bool = False, paged: bool = False) -> Where:
         where = Where(self.listing.table)
         values = self.filter if searching else {**self.filter, "search": None}
-        apply_filters(where, {"period": within(self.listing.time), **self.listing.filters}, values)
+        apply_filters(where, self.listing.all_filters, values)
         if narrowed and self.listing.candidates and self.search:
             self.listing.candidates(where, self.search)
         if paged and self.after:
@@ -161,14 +169,30 @@ async def _search_in_order(reader: Reader, request: PageRequest[Row]) -> list[Ro
     return None
 
 
+async def _narrow_by_minimum(reader: Reader, request: PageRequest[Row], where: Where) -> None:
+    """Names the rows that reach a minimum, if they are few.
+
+    PostgreSQL's histograms put one row in a hundred in a long tail, so it would read the whole list in order.
+    """
+    listing = request.listing
+    for name, column in listing.minimums.items():
+        if (least := request.filter.get(name)) is not None and column != request.order.column:
+            number, probe = listing.number(column), Where(listing.table)
+            at_least(number)(probe, least)
+            sql = f"SELECT {request.source(probe)} ORDER BY {number} DESC OFFSET {_FEW} LIMIT 1"
+            if not await reader.fetch(sql, *probe.args):
+                source = f"{request.source(Where(listing.table))} AND {number} >= {where.bind(*probe.args)}"
+                where.add(f"id = ANY(ARRAY(SELECT id {source} ORDER BY {number} DESC))")
+                return
+
+
 async def read_page(reader: Reader, request: PageRequest[Row]) -> Page[Row]:
     rows = await _search_in_order(reader, request) if request.search else None
     if rows is None:
         where = request.where(narrowed=True, paged=True)
-        sql, filtered = (
-            request.select(reader, request.source(where)),
-            len(where.conditions) > bool(request.after),
-        )
+        await _narrow_by_minimum(reader, request, where)
+        sql = request.select(reader, request.source(where))
+        filtered = len(where.conditions) > bool(request.after)
         rows = await reader.rows(request.listing.table, sql, *where.args, filtered=filtered)
     return Page(request, rows)
 

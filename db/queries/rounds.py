@@ -1,7 +1,6 @@
 """The list of rounds."""
 
 from roundlog.db import tables
-from roundlog.db.queries.filters import at_least
 from roundlog.db.queries.paging import Listing
 
 ROUNDS = Listing(
@@ -13,8 +12,7 @@ ROUNDS = Listing(
         "conversation_id": "conversation_id",
         "widget_id": "widget_id",
         "visitor_id": "visitor_id",
-        "min_cost_usd": at_least("cost_usd"),
-        "min_duration_ms": at_least("duration_ms"),
         "retried": "retried",
     },
+    minimums={"min_cost_usd": "cost_usd", "min_duration_ms": "duration_ms"},
 )

@@ -269,3 +269,11 @@ def test_search_equals_a_plain_substring_test_in_a_list_too_long_to_scan(account
         second = account.query(document, text=text, after=first["pageInfo"]["endCursor"])["aiActions"]
         assert [node["id"] for node in first["nodes"] + second["nodes"]] == hits[::-1][:40], text
         assert first["totalCount"] == second["totalCount"] == len(hits), text
+
+
+@pytest.mark.parametrize("least", [50, 2200])
+def test_a_minimum_pages_alike_whether_many_rows_reach_it_or_few(account, least):
+    seconds = Random(least).sample(range(2500), 2500)
+    account.send(*(round_(f"r{n}", startedAt=at(n), endedAt=at(n + s)) for n, s in enumerate(seconds)))
+    nodes = all_nodes(account, "rounds", "id", f"filter: {{minDurationMs: {least * 1000}}}, orderBy: OLDEST")
+    assert [node["id"] for node in nodes] == [f"round:r{n}" for n, s in enumerate(seconds) if s >= least]
