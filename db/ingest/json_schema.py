@@ -54,6 +54,8 @@ def _schema(info: inspect.Type, definitions: Schema) -> Schema:
         case inspect.StructType(cls=cls):
             definitions[cls.__name__] = _object(info, definitions)
             return {"$ref": f"#/$defs/{cls.__name__}"}
+        case inspect.UnionType(types=[whole, inspect.FloatType(), null]):  # "integer" takes 12.0 too
+            return _schema(inspect.UnionType((whole, null)), definitions)
         case inspect.UnionType(types=[only, inspect.NoneType()]) if not isinstance(only, inspect.StructType):
             schema = _schema(only, definitions)
             types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]

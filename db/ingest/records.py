@@ -17,17 +17,26 @@ LATEST = datetime(3000, 1, 1, tzinfo=UTC)
 
 if TYPE_CHECKING:
     Id = str
+    Tokens = int
+    HttpStatus = int
+    Ordinal = int
 else:
 
     class Id(str):
         """Marks the fields that take a number as its digits; see `parsing`."""
 
+    def _whole(least: int, most: int) -> object:
+        """JSON may spell 12 as 12.0. `_settle_numbers` makes that an int."""
+        bounds = Meta(ge=least, le=most)
+        return Annotated[int, bounds] | Annotated[float, bounds, Meta(multiple_of=1)]
+
+    Tokens = _whole(0, MAX_TOKENS)
+    HttpStatus = _whole(0, 999)
+    Ordinal = _whole(1, 1_000_000)
 
 Name = Annotated[str, Meta(max_length=MAX_NAME)]
 RequiredName = Annotated[str, Meta(min_length=1, max_length=MAX_NAME)]
 Time = Annotated[datetime, Meta(tz=True)]
-Tokens = Annotated[int, Meta(ge=0, le=MAX_TOKENS)]
-HttpStatus = Annotated[int, Meta(ge=0, le=999)]
 Headers = dict[str, str | int | list[str] | None]
 NO_BODY = Raw(b"null")
 
@@ -48,6 +57,12 @@ def _settle_times(record: Struct, *names: str) -> None:
         raise ValueError(f"`{spelt(names[1])}` is before `{spelt(names[0])}`")
 
 
+def _settle_numbers(record: Struct, *names: str) -> None:
+    for name in names:
+        if type(number := getattr(record, name)) is float:
+            setattr(record, name, int(number))
+
+
 def _check_over(status: Status) -> None:
     if status is Status.RUNNING:
         raise ValueError("`status` cannot be RUNNING: send this record once it is over")
@@ -66,6 +81,9 @@ class Usage(Part):
     cache_write_tokens: Tokens | None = None
     reasoning_tokens: Tokens | None = None
 
+    def __post_init__(self) -> None:
+        _settle_numbers(self, *self.__struct_fields__)
+
 
 class Attempt(Part):
     """One request to a model. Each retry and each fallback is another attempt."""
@@ -83,6 +101,7 @@ class Attempt(Part):
     def __post_init__(self) -> None:
         _settle_times(self, "started_at", "ended_at")
         _check_over(self.status)
+        _settle_numbers(self, "http_status")
         if (cost := self.cost_usd) is not None:
             if not (cost.is_finite() and 0 <= cost <= MAX_COST_USD):
                 raise ValueError(f"`costUsd` must be between 0 and {MAX_COST_USD}")
@@ -104,6 +123,9 @@ class Response(Part):
     status: HttpStatus | None = None
     headers: Headers | None = None
     body: Raw = NO_BODY
+
+    def __post_init__(self) -> None:
+        _settle_numbers(self, "status")
 
 
 class Record(Part, tag_field="type", tag=lambda name: name[0].lower() + name[1:]):
@@ -157,7 +179,7 @@ class ToolRun(Record):
     round_id: Id | None = None
     job_id: Id | None = None
     invocation_id: Id | None = None
-    attempt: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
+    attempt: Ordinal | None = None
     failure_kind: FailureKind | None = None
     error_text: str | None = None
     request: Request | None = None
@@ -166,6 +188,7 @@ class ToolRun(Record):
     def __post_init__(self) -> None:
         _settle_times(self, "started_at", "ended_at")
         _check_over(self.status)
+        _settle_numbers(self, "attempt")
         if self.failure_kind and self.status is Status.SUCCEEDED:
             raise ValueError("`failureKind` is set, but `status` is SUCCEEDED")
 

@@ -120,6 +120,7 @@ def test_a_repeat_is_equal_however_it_is_spelt(account):
     ("record", "field"),
     [
         (call("c", attempt(usage={"inputTokens": -1})), "inputTokens"),
+        (call("c", attempt(usage={"inputTokens": 1.5})), "inputTokens"),
         (call("c", attempt(seconds=-1)), "endedAt"),
         (call("c", attempt(status="RUNNING")), "status"),
         (call("c", attempt(costUsd="-1")), "costUsd"),
@@ -221,3 +222,14 @@ def test_writes_with_the_same_ids_stay_in_their_accounts(new_account):
     )
     assert mine.cli("erase", "--record", "round:r-1001").returncode == 0
     assert read_lists(theirs) == before != read_lists(mine)
+
+
+def test_whole_numbers_may_be_written_with_a_point(account):
+    numbers = {"httpStatus": 200.0, "usage": {"inputTokens": 1200.0}}
+    run = tool_run("t", attempt=2.0, response={"status": 200.0})
+    assert account.send(call("c", attempt(**numbers)), run)["accepted"] == 2
+    plain = call("c", attempt(httpStatus=200, usage={"inputTokens": 1200}))
+    assert account.send(plain, tool_run("t", attempt=2, response={"status": 200}))["duplicates"] == 2
+    assert account.query("{ aiActions { nodes { usage { inputTokens } } } }")["aiActions"]["nodes"] == [
+        {"usage": {"inputTokens": 1200}}
+    ]
