@@ -11,7 +11,7 @@ from bench.product import READS, Database, Roundlog, send_ratings, send_records
 from bench.reads import counting_reads, filtered_reads, steady_reads, time_reads
 
 _TIMED_ROUNDS = 30_000
-_TEXT_SIZE = 150  # of messages and answers, so that a million rounds need about 10 GB
+_TEXT_SIZE = 150  # of messages and answers, so that a million rounds need about 13 GB of disk
 _UNDER_LOAD = ("newest 50 calls", "50 rounds, nested", "one round by id")
 
 
