@@ -1,7 +1,7 @@
 """Installs Roundlog as its users do, outside the checkout and beside the gql client, and runs its demo.
 
-The wheel is run with the machine's PostgreSQL and with a downloaded one; as root, also by an ordinary
-user. The git URL installs the last commit, not the working tree.
+The wheel and the git URL are run with the machine's PostgreSQL and with a downloaded one; as root, also by
+an ordinary user. The git URL installs the last commit, not the working tree.
 """
 
 import argparse
@@ -138,7 +138,7 @@ def main() -> None:
             venv = scratch / f"{source} environment"
             install(python, build(source, scratch), venv)
             every_way = [(user, download) for user in users for download in (False, True)]
-            for user, download in every_way if source == "wheel" else [(me, False)]:
+            for user, download in every_way if source != "sdist" else [(me, False)]:
                 case = f"{source} as {user.pw_name}{' with a downloaded PostgreSQL' if download else ''}"
                 with demo(venv, user, scratch / case, download=download) as (address, token):
                     check_served(address, token)
