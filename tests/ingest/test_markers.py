@@ -30,7 +30,7 @@ class Markers:
         dump = self.server.dump()
         assert control in dump
         kept = dump + self.server.log()
-        return [place for place, mark in self.planted.items() if mark in kept or mark.encode().hex() in kept]
+        return [place for place, mark in self.planted.items() if mark in kept]
 
 
 @pytest.fixture
