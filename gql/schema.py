@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import strawberry
+from graphql import ExecutionResult as CoreResult
 from graphql import GraphQLError, specified_rules
 from strawberry.extensions import DisableValidation, SchemaExtension
 from strawberry.schema.config import StrawberryConfig
@@ -31,6 +32,8 @@ from .scalars import SCALARS
 Extension = type[SchemaExtension] | Callable[[], SchemaExtension]
 
 _CHECKED_RULES = frozenset(specified_rules)
+# Strawberry gets this in place of a text that it must not parse, so that extensions still see the refusal.
+_STAND_IN = "{ __typename }"
 
 
 @strawberry.type(description="What the assistant of the caller's account did.")
@@ -55,7 +58,9 @@ class _UseDocument(SchemaExtension):
     def on_operation(self) -> Iterator[None]:
         execution = self.execution_context
         document = execution.context.document
-        if execution.query == document.text and execution.graphql_document is None:
+        if document.errors and execution.query == _STAND_IN:
+            execution.result = CoreResult(None, list(document.errors))  # so nothing is executed
+        elif execution.query == document.text and execution.graphql_document is None:
             if not execution.parse_options:  # such as a limit on tokens
                 execution.graphql_document = document.node
             if document.errors:
@@ -67,9 +72,9 @@ class _UseDocument(SchemaExtension):
 
 
 class Schema(strawberry.Schema):
-    def __init__(self, extensions: Sequence[Extension] = ()) -> None:
+    def __init__(self, extensions: Sequence[Extension] = (), query: type = Query) -> None:
         super().__init__(
-            Query,
+            query,
             Mutation,
             extensions=[*extensions, _UseDocument],
             execution_context_class=LimitedExecutor,
@@ -77,6 +82,7 @@ class Schema(strawberry.Schema):
         )
         if any(isinstance(extension, DisableValidation) for extension in self.get_extensions()):
             raise ValueError("DisableValidation cannot be used: the limits hold only for valid queries.")
+        self.graphql_schema = self._schema  # graphql-core's
 
     def get_fields(self, type_definition: StrawberryObjectDefinition) -> list[StrawberryField]:
         for field in type_definition.fields:
@@ -89,7 +95,7 @@ class Schema(strawberry.Schema):
 
 
 schema = Schema(extensions=[])  # Strawberry's extensions go here
-graphql_schema = schema._schema
+graphql_schema = schema.graphql_schema
 
 
 def _response(result: ExecutionResult) -> dict[str, Any]:
@@ -110,14 +116,17 @@ async def execute(
     variables: dict[str, Any] | None = None,
     operation_name: str | None = None,
     request_id: str = "",
+    schema: Schema = schema,
 ) -> dict[str, Any]:
     """The response. It has no `data` if the request was refused as a whole."""
     document = context.document
+    text = document.text
     if document.errors and not document.has_operation(operation_name):
-        return _response(ExecutionResult(None, document.errors))
+        text = _STAND_IN
+        operation_name = None
     context.request_id = request_id
     try:
-        result = await schema.execute(document.text, variables, context, operation_name=operation_name)
+        result = await schema.execute(text, variables, context, operation_name=operation_name)
     finally:
         context.end()
     return _response(result)

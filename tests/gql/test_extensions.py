@@ -107,12 +107,23 @@ def test_an_extensions_results_reach_the_response(ask):
     assert ask(ROUND, under=[ApolloTracingExtension])["extensions"]["tracing"]["execution"]["resolvers"]
 
 
-@pytest.mark.parametrize("text", ['{ rounds(after: "x") { totalCount } }', "{ nothing }"])
-def test_masked_errors_show_only_the_masks_message(ask, text):
-    [error] = ask(text, under=[lambda: extensions.MaskErrors(error_message="Sorry.")])["errors"]
+@pytest.mark.parametrize("cache", [[], [extensions.ParserCache, extensions.ValidationCache]])
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        pytest.param('{ rounds(after: "x") { totalCount } }', "BAD_USER_INPUT", id="resolver"),
+        pytest.param("{ nothing }", "BAD_USER_INPUT", id="invalid"),
+        pytest.param("{ viewer {", "BAD_USER_INPUT", id="syntax"),
+        pytest.param("{ a" * 13 + "}" * 13, "QUERY_TOO_COMPLEX", id="deep"),
+        pytest.param("{ a" * 5000 + "}" * 5000, "QUERY_TOO_COMPLEX", id="too deep to parse"),
+        pytest.param(VIEWER + " " * 70_000, "QUERY_TOO_COMPLEX", id="long"),
+    ],
+)
+def test_masked_errors_show_only_the_masks_message(ask, text, code, cache):
+    [error] = ask(text, under=[lambda: extensions.MaskErrors(error_message="Sorry."), *cache])["errors"]
     assert (error["message"], error["extensions"]) == ("Sorry.", {"code": "INTERNAL"})
-    unmasked = ask(text, under=[lambda: extensions.MaskErrors(should_mask_error=lambda error: False)])
-    assert codes(unmasked) == ["BAD_USER_INPUT"]
+    unmasked = ask(text, under=[lambda: extensions.MaskErrors(should_mask_error=lambda error: False), *cache])
+    assert (codes(unmasked), unmasked.get("data")) == ([code], None)
 
 
 def test_a_plain_permissions_denial_is_forbidden():
