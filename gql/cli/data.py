@@ -89,7 +89,7 @@ async def _export_list(
 async def _export_person(caller: "Caller", subject: "Subject", output: Path | None) -> None:
     from ...db.traces.staging import upkeep
     from ...db.write import reach
-    from ..export import export_records
+    from ..export.records import export_records
 
     records = (await reach.find(caller.account_id, subject, upkeep)).records()
     if not records:

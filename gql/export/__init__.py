@@ -2,7 +2,6 @@
 
 from .formats import FORMATS
 from .query import LISTS
-from .records import export_records
 from .stream import Export
 
-__all__ = ["FORMATS", "LISTS", "Export", "export_records"]
+__all__ = ["FORMATS", "LISTS", "Export"]

@@ -1,13 +1,18 @@
 """Derives from the schema what an export holds."""
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from graphql import GraphQLField, GraphQLList, GraphQLObjectType, get_named_type, get_nullable_type
+from graphql import (
+    GraphQLField,
+    GraphQLList,
+    GraphQLObjectType,
+    GraphQLSchema,
+    get_named_type,
+    get_nullable_type,
+)
 
 from ..permissions import is_admin_only
 from ..schema import graphql_schema
-from ..types.common import node_type
 
 Column = tuple[str, ...]  # a path of field names
 
@@ -22,27 +27,35 @@ class Selection(NamedTuple):
     columns: list[Column]
 
 
-def _fields(type: GraphQLObjectType, is_admin: bool) -> Iterator[Selection]:
-    """Plain fields and nested values in full, a link as its id. Lists of records have their own exports."""
-    for name, field in type.fields.items():
-        named, is_list = get_named_type(field.type), isinstance(get_nullable_type(field.type), GraphQLList)
-        if field.args or (is_admin_only(field) and not is_admin):
-            continue
-        if not isinstance(named, GraphQLObjectType):
-            yield Selection(name, [(name,)])
-        elif "id" not in named.fields:
-            inner = _select(named, is_admin)
-            columns: list[Column] = [(name,)] if is_list else [(name, *column) for column in inner.columns]
-            yield Selection(f"{name} {{ {inner.text} }}", columns)
-        elif not is_list:
-            yield Selection(f"{name} {{ id }}", [(name, "id")])
+def _select_field(name: str, field: GraphQLField, is_admin: bool) -> Selection | None:
+    """A plain field or a nested value in full, a link as its id. Lists of records have their own exports."""
+    if field.args or (is_admin_only(field) and not is_admin):
+        return None
+    type = get_named_type(field.type)
+    if not isinstance(type, GraphQLObjectType):
+        return Selection(name, [(name,)])
+    is_list = isinstance(get_nullable_type(field.type), GraphQLList)
+    is_record = "id" in type.fields
+    if is_record and is_list:
+        return None
+    if is_record:
+        return Selection(f"{name} {{ id }}", [(name, "id")])
+    inner = _select(type, is_admin)
+    text = f"{name} {{ {inner.text} }}"
+    if is_list:
+        return Selection(text, [(name,)])
+    return Selection(text, [(name, *column) for column in inner.columns])
 
 
 def _select(type: GraphQLObjectType, is_admin: bool) -> Selection:
-    parts = list(_fields(type, is_admin))
-    return Selection(
-        " ".join(part.text for part in parts), [column for part in parts for column in part.columns]
-    )
+    texts = []
+    columns = []
+    for name, field in type.fields.items():
+        selection = _select_field(name, field, is_admin)
+        if selection:
+            texts.append(selection.text)
+            columns += selection.columns
+    return Selection(" ".join(texts), columns)
 
 
 def _operation(name: str, selection: str) -> str:
@@ -63,14 +76,9 @@ def page_query(name: str, is_admin: bool) -> Selection:
     return Selection(_operation(name, f"nodes {{ {text} }} pageInfo {{ hasNextPage endCursor }}"), columns)
 
 
-def records_query(kind: str, count: int) -> str:
-    """For that many records of one kind, by the variables `id0`, `id1` and so on."""
-    published = node_type(kind)
-    if published is None:
-        raise ValueError(f"There are no records of the kind {kind}.")
-    type = graphql_schema.type_map[published.__name__]
-    assert isinstance(type, GraphQLObjectType)
-    variables = ", ".join(f"$id{number}: ID!" for number in range(count))
-    lookups = " ".join(f"record{number}: node(id: $id{number}) {{ ...Record }}" for number in range(count))
-    fields = _select(type, is_admin=True).text
-    return f"query({variables}) {{ {lookups} }} fragment Record on {type.name} {{ {fields} }}"
+def records_query(schema: GraphQLSchema, name: str) -> str:
+    """For a root field that takes `ids`."""
+    assert schema.query_type
+    record: Any = get_named_type(schema.query_type.fields[name].type)
+    fields = _select(record, is_admin=True).text
+    return f"query($ids: [String!]!) {{ list: {name}(ids: $ids) {{ {fields} }} }}"

@@ -10,11 +10,10 @@ from ...db.errors import InputError, RoundlogError, TooLargeError
 from ...db.records.parsing import storable
 from ...db.write.accounts import Caller
 from ..limits import MAX_PAGE
+from ..schema import schema
 from .formats import FORMATS, Rows
 from .query import count_query, page_query
-from .running import ask
-
-_PAGE_TEXT_BYTES = 4 << 20
+from .running import Runner, Variables
 
 
 class Chunk(NamedTuple):
@@ -22,51 +21,50 @@ class Chunk(NamedTuple):
     rows: int
 
 
+def _parse_filter(text: str | None) -> dict[str, Any] | None:
+    if not text:
+        return None
+    try:
+        parsed: dict[str, Any] | None = msgspec.json.decode(
+            storable(text.encode()), type=dict[str, Any] | None
+        )
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The filter must be a JSON object: {error}.") from None
+    return parsed
+
+
 class Export:
     def __init__(self, caller: Caller, name: str, filter: str | None, request_id: str = "") -> None:
-        self._caller = caller
         self._name = name
-        self._request_id = request_id
+        self._filter = _parse_filter(filter)
+        self._runner = Runner(schema, caller, MAX_PAGE, request_id)
         self._query, self._columns = page_query(name, caller.role is Role.ADMIN)
-        try:
-            self._filter = msgspec.json.decode(
-                storable((filter or "null").encode()), type=dict[str, Any] | None
-            )
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"The filter must be a JSON object: {error}.") from None
-
-    async def _ask(self, query: str, first: int, after: str | None = None) -> Any:
-        variables = {"filter": self._filter, "first": first, "after": after}
-        text_bytes = _PAGE_TEXT_BYTES if first > 1 else None
-        data = await ask(self._caller, query, variables, self._request_id, text_bytes)
-        return data["list"]
 
     async def estimate(self) -> int | None:
         """The number of rows now, unless counting them takes too long."""
         try:
-            return int((await self._ask(count_query(self._name), 0))["totalCount"])
+            page = await self._runner.ask(count_query(self._name), {"filter": self._filter, "first": 0})
         except TooLargeError:
             return None
+        return int(page["totalCount"])
 
     async def _pages(self) -> AsyncIterator[Rows]:
-        """Pages shrink where the rows are large, and grow back."""
-        first, after = MAX_PAGE, None
+        cursor = None
+
+        def next_rows(count: int) -> Variables:
+            return {"filter": self._filter, "first": count, "after": cursor}
+
         while True:
-            try:
-                page = await self._ask(self._query, first, after)
-            except TooLargeError:
-                if first == 1:
-                    raise
-                first = max(first // 4, 1)
-                continue
+            page = await self._runner.page(self._query, next_rows)
             yield page["nodes"]
             if not page["pageInfo"]["hasNextPage"]:
                 return
-            first, after = min(first + first // 4 + 1, MAX_PAGE), page["pageInfo"]["endCursor"]
+            cursor = page["pageInfo"]["endCursor"]
 
     async def chunks(self, format: str) -> AsyncIterator[Chunk]:
         """After the first chunk, a failure adds a last line that says so and is then raised."""
-        writer, pages = FORMATS[format](self._columns), self._pages()
+        writer = FORMATS[format](self._columns)
+        pages = self._pages()
         rows = await anext(pages)
         yield Chunk(writer.head() + writer.rows(rows), len(rows))
         try:

@@ -8,9 +8,11 @@ import pytest
 
 from roundlog.db.enums import Role
 from roundlog.db.postgres.connection import connected
+from roundlog.db.queries.reader import Reader
 from roundlog.db.write.accounts import Caller
-from roundlog.gql.export import export_records
+from roundlog.gql.export.records import export_records
 from tests.samples import SAMPLE, all_nodes, at, attempt, call, feedback, tool_run, traffic, violation
+from tests.traces.traces import Trace, send
 
 LISTS = ["feedbacks", "aiActions", "rounds", "toolRuns", "agentJobs", "violations", "approvals"]
 AWKWARD = ['a,b "c"\nd\r\ne', "=HYPERLINK(1)", "+1", "-2", "@x", "\t=1", " =1", "＝1", "Größe 😀", "0"]
@@ -120,19 +122,89 @@ def test_the_command_writes_a_file_only_when_it_is_complete(busy, folder):
     assert {row["rating"] for row in csv.DictReader(io.StringIO(file.read_text("utf-8-sig")))} == {"DOWN"}
 
 
-@pytest.mark.slow
-def test_given_records_are_exported_as_an_admin_sees_them(busy, database_url):
-    [[account_id]] = busy.server.sql("SELECT id FROM account WHERE name = $1", busy.name)
-    calls = lines(busy.get("/v1/export/aiActions.jsonl"))[:20]
-    keys = [("call", row["id"].removeprefix("call:")) for row in calls]
-    keys += [("round", "r-1001"), ("round", "unknown"), ("jobEvent", "j-1:1")]
+def export_given(account, database_url, keys):
+    [[account_id]] = account.server.sql("SELECT id FROM account WHERE name = $1", account.name)
 
     async def export():
         async with connected(database_url):
-            caller = Caller(account_id, busy.name, "operator", Role.ADMIN)
+            caller = Caller(account_id, account.name, "operator", Role.ADMIN)
             return b"".join([data async for data in export_records(caller, keys)])
 
-    rows = {row["id"]: row for row in map(json.loads, asyncio.run(export()).splitlines())}
+    return [json.loads(line) for line in asyncio.run(export()).splitlines()]
+
+
+@pytest.mark.slow
+def test_given_records_are_exported_as_an_admin_sees_them(busy, database_url):
+    calls = lines(busy.get("/v1/export/aiActions.jsonl"))[:20]
+    keys = [("call", row["id"].removeprefix("call:")) for row in calls]
+    keys += [("round", "r-1001"), ("round", "unknown"), ("jobEvent", "j-1:1")]
+    rows = {row["id"]: row for row in export_given(busy, database_url, keys)}
     assert rows.pop("round:r-1001")["visitorId"] == "v-5"
     assert rows.pop("jobEvent:j-1:1")["job"] == {"id": "job:j-1"}
-    assert rows == {row["id"]: {"type": "call", **row} for row in calls}
+    assert rows == {row["id"]: {"type": "call", "internal": False, **row} for row in calls}
+
+
+@pytest.mark.slow
+def test_an_access_request_has_what_the_api_leaves_out(account):
+    account.send(
+        call("answer", roundId="r"),
+        call("check", internal=True),
+        feedback("of-check", callId="check", visitorId="v"),
+        feedback("stands", roundId="r", visitorId="v"),
+        feedback("gone", roundId="r", visitorId="v", withdrawn=True),
+    )
+    done = account.cli("export", "--visitor", "v")
+    rows = {row["id"]: row for row in map(json.loads, done.stdout.splitlines())}
+    assert sorted(rows) == [
+        "call:answer",
+        "call:check",
+        "feedback:gone",
+        "feedback:of-check",
+        "feedback:stands",
+        "round:r",
+    ]
+    assert (rows["call:answer"]["internal"], rows["call:check"]["internal"]) == (False, True)
+    assert len(rows["call:check"]["attempts"]) == 1
+    assert (rows["feedback:stands"]["withdrawn"], rows["feedback:gone"]["withdrawn"]) == (False, True)
+    assert (rows["feedback:gone"]["visitorId"], rows["feedback:gone"]["roundId"]) == ("v", "r")
+
+
+@pytest.mark.slow
+def test_an_access_request_has_the_internal_calls_of_the_visitors_traces(account):
+    trace = Trace()
+    root = trace.span(0, 99, {"user.id": "v"})
+    trace.chat(1, 9, "Is this safe?", "Yes", more={"roundlog.internal": True}, parent=root)
+    trace.chat(10, 19, "Where is my order?", "On its way", parent=root)
+    send(account, *trace.spans)
+    rows = map(json.loads, account.cli("export", "--visitor", "v").stdout.splitlines())
+    outputs = {row["internal"]: row["output"] for row in rows if row["type"] == "call"}
+    assert outputs == {True: None, False: "On its way"}
+
+
+@pytest.mark.slow
+def test_given_records_are_read_a_thousand_at_a_time(account, database_url, monkeypatch):
+    ids = [f"{number:04}" for number in range(1200)]
+    for part in (ids[:600], ids[600:]):
+        account.send(*[call(id, roundId=id) for id in part])
+    statements = []
+    fetch = Reader.fetch
+
+    def counted_fetch(reader, sql, *args, **options):
+        statements.append(sql)
+        return fetch(reader, sql, *args, **options)
+
+    monkeypatch.setattr(Reader, "fetch", counted_fetch)
+    keys = [(kind, id) for kind in ("call", "round") for id in ids]
+    rows = export_given(account, database_url, keys)
+    assert [row["id"] for row in rows] == [f"{kind}:{id}" for kind, id in keys]
+    assert len(statements) == 6  # two pages each of calls with their attempts, their rounds' ids, and rounds
+
+
+@pytest.mark.slow
+def test_given_records_that_are_large_are_read_in_smaller_pages(account, database_url):
+    body = "word " * 150_000
+    ids = [f"{number:02}" for number in range(12)]
+    for id in ids:
+        account.send(tool_run(id, response={"status": 200, "body": id + body}))
+    rows = export_given(account, database_url, [("toolRun", id) for id in ids])
+    assert [row["response"]["body"] for row in rows] == [id + body for id in ids]
