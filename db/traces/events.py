@@ -32,7 +32,14 @@ def add_content(fact: Fact, prompt: chats.Prompt | None, reply: chats.Reply | No
     if prompt:
         fact.input = prose(prompt.message)
         names = prompt.tool_names and _clean_names(prompt.tool_names)
-        fact.prompt = Prompt(prompt.result_count, names, prompt.earlier_answer, prompt.earlier_message)
+        fact.prompt = Prompt(
+            prompt.result_count,
+            names,
+            prompt.earlier_answer,
+            prompt.earlier_message,
+            variables=prompt.variables,
+            has_only_visitor_as_user=prompt.has_only_visitor_as_user,
+        )
     if reply:
         fact.output = prose(reply.text)
         if reply.tool_names is not None:

@@ -241,6 +241,7 @@ class Extractor:
     def _add_run(self, fact: Fact, span: Span, reading: Reading, error: Error | None) -> None:
         fact.input = self.prose(reading.message)
         fact.output = self.prose(reading.answer)
+        fact.filler = reading.filler
         if fact.kind in RUNS and not reading.anonymous:
             fact.name = digest(fact.agent or span.name)
         if not error:

@@ -42,6 +42,8 @@ class Kind(IntEnum):
     TURN = 9  # one exchange of a longer session
     POST = 10  # a request that this service received
 
+    FILLER = 11  # a template or a retriever
+
 
 RUNS = frozenset({Kind.AGENT, Kind.CHAIN, Kind.TURN, Kind.POST})
 
@@ -141,6 +143,15 @@ class Prompt(Value, frozen=True):
     earlier_answer: int = 0  # digests of the exchange before that message
     earlier_message: int = 0
     log_times: LogTimes | None = None
+    variables: tuple[int, ...] = ()  # digests of those of its template that may be the visitor's message
+    has_only_visitor_as_user: bool = False  # its framework feeds nothing back in the user's role
+
+
+class Filler(Value, frozen=True):
+    """How to tell a user message that a template or a retriever has filled in from the visitor's own."""
+
+    variables: tuple[int, ...] | None = None  # of a template: digests of those that may be the message
+    filled_length: int = 0  # of a retriever: that of its query and one document together
 
 
 class Tool(Value, frozen=True):
@@ -226,6 +237,7 @@ class Fact(Staged):
     stated: Stated | None = None
     trip: Trip | None = None
     thumb: Thumb | None = None
+    filler: Filler | None = None  # its `input` is its query, or the variable that is named like a message
 
     @property
     def status(self) -> Status:

@@ -1,5 +1,6 @@
 """A round is one visitor message, however many a trace has and however many traces it takes."""
 
+import copy
 import json
 import random
 
@@ -7,12 +8,15 @@ import pytest
 
 from tests.traces.traces import (
     DELIVERIES,
+    Replay,
     Trace,
     agent,
     all_rounds,
     chain,
     counts,
+    expected_of,
     history,
+    items_of,
     round_of,
     send,
     send_logs,
@@ -337,3 +341,19 @@ def test_a_late_message_of_an_erased_visitor_is_blank_too(account, named_on):
     stored = account.dump()
     assert [word for word in ("anna-1", "talk-1", "MARKER") if word in stored] == []
     assert exchanges(account) == [(None, None, 1)] * 2
+
+
+@pytest.mark.parametrize("deliver", [Replay.send, Replay.one_at_a_time, Replay.reversed])
+def test_two_quick_messages_in_one_of_pipecats_turns(account, deliver):
+    scenario = "pipecat/two_messages_text"
+    items = copy.deepcopy(items_of(scenario))
+    *_, first_answer, second_answer = [item.leaf for item in items if item.leaf.name == "llm"]
+    earlier_by = second_answer.start_time_unix_nano - first_answer.end_time_unix_nano - 300 * 10**6
+    second_answer.start_time_unix_nano -= earlier_by
+    second_answer.end_time_unix_nano -= earlier_by
+    deliver(Replay(account), items)
+    first, second = expected_of(scenario)["messages"]
+    assert exchanges(account) == [
+        (first["visitor_message"], first["final_answer"], 2),
+        (second["visitor_message"], second["final_answer"], 1),
+    ]

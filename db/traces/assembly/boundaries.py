@@ -223,6 +223,8 @@ class _Splitter:
 
     def _goes_on_at_once(self, step: Step, group: Group) -> bool:
         """Whether it looks like an agent's loop, which feeds results and corrections back as the user."""
+        if step.fact.prompt and step.fact.prompt.has_only_visitor_as_user:
+            return False
         last = group.steps[-1].fact
         if step.fact.start - last.end >= _PAUSE:
             return False

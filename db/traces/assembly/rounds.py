@@ -9,6 +9,7 @@ from ...enums import Purpose, Status
 from ..facts import RUNS, Fact, Kind, Text, in_order, value_of
 from .attempts import attempts_in
 from .calls import Call, calls_of
+from .fillers import Fillers
 from .tools import ToolCall, exchanges_in, follow_tools, tool_calls_in
 from .tree import Tree
 
@@ -21,6 +22,7 @@ class Round(msgspec.Struct):
     tools: list[ToolCall]
     exchanges: dict[int, list[Fact]]
     trips: list[Fact]  # where a guardrail blocked the message
+    fillers: Fillers
     message: str | None = None
     answer: str | None = None
 
@@ -72,12 +74,12 @@ def _messages(round: Round) -> Iterator[Text | None]:
     placed_first = sorted(round.outer, key=lambda call: call.held)
     for fact in (*(call.last for call in placed_first), *round.trips):
         run = round.tree.facts.get(round.tree.place_of(fact).run_with_message)
-        if run and run.input and run.input.value and _is_own(run, round):
-            yield run.input
+        if run and _is_own(run, round):
+            yield round.fillers.visitors_words(run)
     for call in placed_first:
         for attempt in call.attempts:
             for fact in attempt.facts:
-                yield fact.input
+                yield round.fillers.visitors_words(fact)
     if round.trips:
         yield from (fact.input for fact in round.own if fact.kind in (*RUNS, Kind.GUARDRAIL))
 
@@ -134,6 +136,13 @@ def _settle_answer(round: Round) -> None:
         round.answer = value_of(call.output)
 
 
+def awaits_call(filler: Fact, round: Round) -> bool:
+    """Whether the call that a template or a retriever has worked for may be yet to come."""
+    if round.trips or not filler.parent:
+        return False
+    return all(call.start < filler.start for call in round.outer)
+
+
 def status_of(round: Round) -> Status:
     """That of the last call, unless a span around it failed afterwards."""
     last = (round.outer or round.calls)[-1].last
@@ -157,6 +166,7 @@ def assemble(facts: list[Fact], own: list[Fact], tree: Tree) -> Round:
         tools=tools,
         exchanges=exchanges_in(facts, tools, tree),
         trips=sorted((fact for fact in facts if fact.trip), key=in_order),
+        fillers=Fillers(facts, tree),
     )
     _hold_unplaced(round.outer)
     round.message = _first_value(_messages(round))

@@ -6,21 +6,30 @@ from typing import Any
 from ..facts import Kind
 from ..values import Attributes, first, mapping, mappings, number, parsed, unflattened
 from ..wire.signals import Event, Span
-from .content import chats, errors, usage
+from .content import chats, errors, fillers, usage
 from .content.chats import Prompt, Reply
 from .content.messages import Message, read_message
-from .reading import ModelRequest, Reading, agent_reading, guardrail_reading, model_reading, tool_reading
+from .reading import (
+    ModelRequest,
+    Reading,
+    agent_reading,
+    guardrail_reading,
+    model_reading,
+    retriever_reading,
+    tool_reading,
+)
 
 DETAILS = "gen_ai.client.inference.operation.details"
 CHOICE = "gen_ai.choice"
 ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 _WHOLE_CONTENT = (DETAILS, "gen_ai.content.prompt", "gen_ai.content.completion")
+_VARIABLE = "gen_ai.prompt.variable."
 
 _GENERATING = ("chat", "text_completion", "generate_content", "completion", "acompletion", "responses")
 _EMBEDDING = ("embeddings", "embedding", "aembedding")
 _RUNNING = ("invoke_agent", "invoke_workflow")
 _HELPING = (
-    *("create_agent", "agent_step", "execute_task", "execute_event_loop_cycle", "retrieval", "rerank"),
+    *("create_agent", "agent_step", "execute_task", "execute_event_loop_cycle", "rerank"),
     *("chain", "framework", "stt", "tts"),
 )
 _COUNTING = re.compile(r"count.?tokens|input_tokens\.count", re.IGNORECASE)
@@ -64,12 +73,25 @@ def _reply(attributes: Attributes, events: list[Event]) -> Reply | None:
     return chats.reply_of(map(_flat_message, unflattened(attributes).get("gen_ai.completion.", [])))
 
 
+def _variables(attributes: Attributes) -> Attributes:
+    """Those of the prompt's template."""
+    variables = {}
+    for key in attributes:
+        if key.startswith(_VARIABLE):
+            variables[key.removeprefix(_VARIABLE)] = attributes[key]
+    return variables
+
+
 def content(attributes: Attributes, events: list[Event]) -> tuple[Prompt | None, Reply | None]:
     """An event's fields are its attributes, or a log record's body."""
     for event, fields in events:
         if event in _WHOLE_CONTENT:
             attributes = fields | attributes
-    return _prompt(attributes, events), _reply(attributes, events)
+    prompt = _prompt(attributes, events)
+    variables = _variables(attributes)
+    if prompt and variables:
+        fillers.unfill(prompt, variables)
+    return prompt, _reply(attributes, events)
 
 
 def events_of(span: Span) -> list[Event]:
@@ -169,6 +191,9 @@ def _read(span: Span) -> Reading:
         return _read_tool(span)
     if operation in _RUNNING:
         return _read_agent(span)
+    if operation == "retrieval":
+        query = attributes.get("gen_ai.retrieval.query.text")
+        return retriever_reading(query, attributes.get("gen_ai.retrieval.documents"))
     if operation in _HELPING:
         return Reading()
     if "guardrail" in str(operation):

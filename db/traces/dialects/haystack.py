@@ -6,7 +6,16 @@ from ..values import first, mapping, mappings, parsed
 from ..wire.signals import Span
 from .content import chats, runs
 from .content.errors import Error
-from .reading import ModelRequest, Reading, agent_reading, chain_reading, model_reading, tool_reading
+from .reading import (
+    ModelRequest,
+    Reading,
+    agent_reading,
+    chain_reading,
+    model_reading,
+    retriever_reading,
+    template_reading,
+    tool_reading,
+)
 
 
 def _read_request(given: Any, returned: Any) -> ModelRequest:
@@ -50,6 +59,19 @@ def _read_pipeline(span: Span) -> Reading:
     return chain_reading(span, given)
 
 
+def _read_component(span: Span) -> Reading:
+    component = str(span.attributes.get("haystack.component.type"))
+    given = span.attributes.get("haystack.component.input")
+    returned = span.attributes.get("haystack.component.output")
+    if component.endswith(("Generator", "Embedder")):
+        return model_reading(_read_request(given, returned), is_embedding=component.endswith("Embedder"))
+    if component.endswith("PromptBuilder"):
+        return template_reading(given)
+    if component.endswith("Retriever"):
+        return retriever_reading(given, returned)
+    return Reading()
+
+
 def read(span: Span) -> Reading:
     attributes = span.attributes
     match span.name:
@@ -63,11 +85,4 @@ def read(span: Span) -> Reading:
             return agent_reading(None, given, attributes.get("haystack.agent.output"))
         case "haystack.pipeline.run" | "haystack.async_pipeline.run":
             return _read_pipeline(span)
-    component = str(attributes.get("haystack.component.type"))
-    if component.endswith(("Generator", "Embedder")):
-        given, returned = (
-            attributes.get("haystack.component.input"),
-            attributes.get("haystack.component.output"),
-        )
-        return model_reading(_read_request(given, returned), is_embedding=component.endswith("Embedder"))
-    return Reading()
+    return _read_component(span)

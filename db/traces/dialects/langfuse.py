@@ -14,6 +14,7 @@ from .reading import (
     chain_reading,
     guardrail_reading,
     model_reading,
+    retriever_reading,
     tool_reading,
 )
 
@@ -69,7 +70,9 @@ def _read(span: Span) -> Reading:
         return guardrail_reading(given)
     if kind == "evaluator":
         return Reading(internal=True)
-    if kind in ("retriever", "event") or _metadata(attributes, "langgraph_node"):
+    if kind == "retriever":
+        return retriever_reading(given, returned)
+    if kind == "event" or _metadata(attributes, "langgraph_node"):
         return Reading()
     if kind == "agent":
         return agent_reading(span.name, given, returned)

@@ -6,7 +6,16 @@ from ..values import mapping, parsed
 from ..wire.signals import Span
 from . import genai
 from .content import usage
-from .reading import ModelRequest, Reading, agent_reading, chain_reading, model_reading, tool_reading
+from .reading import (
+    ModelRequest,
+    Reading,
+    agent_reading,
+    chain_reading,
+    model_reading,
+    retriever_reading,
+    template_reading,
+    tool_reading,
+)
 
 _METADATA = "langsmith.metadata."
 _UUID_VERSION = 7
@@ -49,6 +58,10 @@ def read(span: Span) -> Reading:
     if kind == "tool":
         name = attributes.get("gen_ai.tool.name") or span.name
         return tool_reading(name, attributes.get("gen_ai.tool.call.id"), given, _result(returned))
+    if kind == "prompt":
+        return template_reading(given)
+    if kind == "retriever":
+        return retriever_reading(given, returned)
     if kind != "chain" or f"{_METADATA}langgraph_node" in attributes:
         return Reading()
     if f"{_METADATA}ls_integration" in attributes:

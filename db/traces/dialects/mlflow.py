@@ -12,6 +12,7 @@ from .reading import (
     chain_reading,
     guardrail_reading,
     model_reading,
+    retriever_reading,
     tool_reading,
 )
 
@@ -43,6 +44,8 @@ def read(span: Span) -> Reading:
             return agent_reading(span.name, given, returned)
         case "CHAIN" | "WORKFLOW" | "UNKNOWN":
             return chain_reading(span, given, returned)
+        case "RETRIEVER":
+            return retriever_reading(given, returned)
         case "GUARDRAIL":
             return guardrail_reading(given)
         case "EVALUATOR":

@@ -6,7 +6,7 @@ from ..facts import Kind
 from ..values import Attributes, first, mapping, number, parsed, unflattened
 from ..wire.signals import Span
 from . import genai
-from .content import chats, runs, templates, usage
+from .content import chats, fillers, runs, templates, usage
 from .content.chats import Prompt
 from .content.messages import ASSISTANT, USER, Message, is_plain, read_message
 from .reading import (
@@ -16,6 +16,8 @@ from .reading import (
     chain_reading,
     guardrail_reading,
     model_reading,
+    retriever_reading,
+    template_reading,
     tool_reading,
 )
 
@@ -90,6 +92,9 @@ def _read_request(span: Span) -> ModelRequest:
 
     lists = unflattened(attributes)
     request.prompt = _prompt(span, lists.get("llm.input_messages.", [])) or request.prompt
+    variables = mapping(parsed(attributes.get("llm.prompt_template.variables")))
+    if request.prompt and variables:
+        fillers.unfill(request.prompt, variables)
     request.reply = chats.reply_of(map(_message, lists.get("llm.output_messages.", ()))) or request.reply
     output = attributes.get("output.value")
     if _is_json(output):
@@ -169,6 +174,11 @@ def read(span: Span) -> Reading:
             reading = _read_run(span, is_agent=kind == "AGENT")
         case "GUARDRAIL":
             reading = guardrail_reading(attributes.get("input.value"))
+        case "PROMPT":
+            reading = template_reading(attributes.get("input.value"))
+        case "RETRIEVER":
+            best = {"content": attributes.get("retrieval.documents.0.document.content")}
+            reading = retriever_reading(attributes.get("input.value"), [best])
         case "EVALUATOR":
             reading = Reading(internal=True)
         case _:

@@ -37,6 +37,8 @@ def read(span: Span) -> Reading:
     request.reply = request.reply or chats.reply_or_text(attributes.get("output"))
     if span.origin.scope.startswith("pipecat"):
         _mend_numbers(request)
+        if request.prompt:
+            request.prompt.has_only_visitor_as_user = True
         if span.name == "llm" and not request.reply and request.counts.get("output_tokens"):
             request.reply = chats.Reply(tool_names=[])  # it records all text, but no tool calls
     if seconds := number(attributes.get("metrics.ttfb")):

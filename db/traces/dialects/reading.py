@@ -6,10 +6,10 @@ from typing import Any
 
 import msgspec
 
-from ..facts import Kind
+from ..facts import Filler, Kind
 from ..values import first, mapping, mappings, number, parsed, unquoted
 from ..wire.signals import Span
-from .content import runs, tools, usage
+from .content import fillers, runs, tools, usage
 from .content.chats import Prompt, Reply
 from .content.errors import Error
 from .content.messages import message_list
@@ -94,6 +94,7 @@ class Reading(msgspec.Struct, gc=False):
     message: str | None = None  # what a run or a guardrail was given
     answer: str | None = None
     anonymous: bool = False  # a run whose name says nothing about what it is for
+    filler: Filler | None = None
 
 
 def model_reading(request: ModelRequest, *, is_embedding: bool = False) -> Reading:
@@ -113,8 +114,32 @@ def agent_reading(name: Any, given: Any = None, returned: Any = None) -> Reading
     return Reading(Kind.AGENT, agent=name, message=runs.message_in(given), answer=runs.answer_in(returned))
 
 
+def template_reading(given: Any) -> Reading:
+    """`given` is the template's variables, or the value of its only one."""
+    if not given:
+        return Reading()
+    variables = mapping(parsed(given)) or {"input": given}
+    filler = Filler(variables=fillers.possible_messages(variables))
+    return Reading(Kind.FILLER, message=runs.message_in(variables), filler=filler)
+
+
+def retriever_reading(given: Any, found: Any) -> Reading:
+    query = runs.message_in(given)
+    if not query:
+        return Reading()
+    filler = Filler(filled_length=len(query) + fillers.document_length(found))
+    return Reading(Kind.FILLER, message=query, filler=filler)
+
+
+def is_template(span: Span) -> bool:
+    """LangChain's steps are named after their classes."""
+    return span.name.endswith("PromptTemplate")
+
+
 def chain_reading(span: Span, given: Any, returned: Any = None) -> Reading:
     """What an inner step returns counts only if it was given a message: it may well be a tool's result."""
+    if is_template(span):
+        return template_reading(given)
     message = runs.message_in(given)
     answer = runs.answer_in(returned) if message or not span.parent_id else None
     if not (given or answer):

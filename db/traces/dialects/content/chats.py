@@ -20,6 +20,8 @@ class Prompt(msgspec.Struct, gc=False):
     tool_names: tuple[str, ...] = ()
     earlier_answer: int = 0  # digests of the exchange before the message
     earlier_message: int = 0
+    variables: tuple[int, ...] = ()  # these two are as in facts.Prompt
+    has_only_visitor_as_user: bool = False
 
 
 class Reply(msgspec.Struct, gc=False):
