@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
-from ..assembly.rounds import Round
+from ..assembly.rounds import Round, awaits_call
 from ..assembly.tree import Place
 from ..facts import CONVERSATION, LABEL, POLICY, RUNS, VISITOR, Fact, Kind, Marks, Removed, Text, digest
 
@@ -109,6 +109,10 @@ class _Needs:
         if fact.kind is Kind.GUARDRAIL:  # another span may yet say that it tripped
             return bool(place.missing)
         if place.tool or place.internal or fact.internal or field == "error":
+            return False
+        if fact.filler:
+            return awaits_call(fact, self._round)
+        if field == "input" and self._round.outer and self._round.fillers.have_filled_in(fact):
             return False
         if fact.kind in RUNS:
             return self._of_run(fact, place)
