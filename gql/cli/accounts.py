@@ -7,17 +7,18 @@ import typer
 
 from ...db.enums import Role
 from ...db.errors import InputError
-from .common import AccountName, print_table, progress, say, with_database
+from .connecting import with_database
 from .durations import parse_duration
+from .inputs import AccountName
+from .terminal import print_table, progress, say, to_the_minute
 
 if TYPE_CHECKING:
-    from ...db.models import Token
+    from ...db.models import Account, Token
 
 account_app = typer.Typer(help="Accounts. Nothing crosses from one to another.", no_args_is_help=True)
 token_app = typer.Typer(help="Tokens for people, apps and the assistant's runtime.", no_args_is_help=True)
 
 _AnyAccount = Annotated[str | None, typer.Option("--account", help="Only this account's tokens.")]
-_MINUTE = "%Y-%m-%d %H:%M"
 
 
 @account_app.command("create")
@@ -28,7 +29,8 @@ async def create_account(
     """Create an account."""
     from ...db.write import accounts
 
-    say(f"Created the account {(await accounts.create_account(name)).name}.")
+    account = await accounts.create_account(name)
+    say(f"Created the account {account.name}.")
 
 
 @account_app.command("list")
@@ -37,8 +39,9 @@ async def list_accounts() -> None:
     """List the accounts."""
     from ...db.models import Account
 
-    found = await Account.all().order_by("id")
-    print_table(["ID", "NAME", "CREATED (UTC)"], ((a.id, a.name, f"{a.created_at:{_MINUTE}}") for a in found))
+    accounts = await Account.all().order_by("id")
+    rows = [(account.id, account.name, to_the_minute(account.created_at)) for account in accounts]
+    print_table(["ID", "NAME", "CREATED (UTC)"], rows)
 
 
 @account_app.command("delete")
@@ -74,7 +77,16 @@ async def create_token(
     from ...db.write import accounts
 
     lifetime = None if expires is None else parse_duration("--expires", expires)
-    print(await accounts.create_token(await accounts.get_account(account), role, name, lifetime))
+    found = await accounts.get_account(account)
+    print(await accounts.create_token(found, role, name, lifetime))
+
+
+async def _chosen_account(name: str | None) -> "Account | None":
+    from ...db.write.accounts import get_account
+
+    if name is None:
+        return None
+    return await get_account(name)
 
 
 def _state(token: "Token") -> str:
@@ -84,11 +96,11 @@ def _state(token: "Token") -> str:
         return "active"
     if token.expires_at <= datetime.now(UTC):
         return "expired"
-    return f"active until {token.expires_at:{_MINUTE}}"
+    return f"active until {to_the_minute(token.expires_at)}"
 
 
 def _token_line(token: "Token") -> list[object]:
-    created = f"{token.created_at:{_MINUTE}}"
+    created = to_the_minute(token.created_at)
     return [token.id, token.account.name, token.role.lower(), token.name, created, _state(token)]
 
 
@@ -98,7 +110,7 @@ async def list_tokens(account: _AnyAccount = None) -> None:
     """List the tokens, without their secrets."""
     from ...db.write import accounts
 
-    tokens = await accounts.list_tokens(await accounts.get_account(account) if account else None)
+    tokens = await accounts.list_tokens(await _chosen_account(account))
     print_table(["ID", "ACCOUNT", "ROLE", "NAME", "CREATED (UTC)", "STATE"], map(_token_line, tokens))
 
 
@@ -111,7 +123,5 @@ async def revoke_token(
     """Revoke a token. A running server refuses it within 2 seconds."""
     from ...db.write import accounts
 
-    token = await accounts.revoke_token(
-        which.strip(), await accounts.get_account(account) if account else None
-    )
+    token = await accounts.revoke_token(which.strip(), await _chosen_account(account))
     say(f"Revoked the token {token.name} of the account {token.account.name}.")

@@ -10,8 +10,9 @@ import typer
 
 from ...db.enums import Role
 from ...db.errors import InputError
-from .common import AccountName, progress, say, with_database
-from .life_cycle import Conversation, Visitor, subject_of
+from .connecting import with_database
+from .inputs import AccountName, Conversation, Visitor, subject_of
+from .terminal import progress, say
 
 if TYPE_CHECKING:
     from ...db.write.accounts import Caller
@@ -41,11 +42,12 @@ async def import_records(
     accepted = duplicates = rejected = 0
     with progress("Importing", file.stat().st_size or None) as advance:
         async for receipt, size in import_file(account_id, file):
-            for rejection in receipt.rejected[: max(_SHOWN_REJECTIONS - rejected, 0)]:
-                say(f"{file}, line {rejection.index}: {rejection.message}")
+            for rejection in receipt.rejected:
+                rejected += 1
+                if rejected <= _SHOWN_REJECTIONS:
+                    say(f"{file}, line {rejection.index}: {rejection.message}")
             accepted += receipt.accepted
             duplicates += receipt.duplicates
-            rejected += len(receipt.rejected)
             advance(size)
     print(f"{accepted:,} accepted, {duplicates:,} duplicates, {rejected:,} rejected")
     if rejected:
@@ -76,8 +78,10 @@ async def _export_list(
 ) -> None:
     from ..export import FORMATS, LISTS, Export
 
-    if name not in LISTS or format not in FORMATS:
+    if name not in LISTS:
         raise InputError(f"LIST must be one of {', '.join(LISTS)}.")
+    if format not in FORMATS:
+        raise InputError(f"LIST can end in .{' or .'.join(FORMATS)}, or have no ending.")
     source = Export(caller, name, filter)
     total = await source.estimate() if sys.stderr.isatty() else None
     with _destination(output) as file, progress("Exporting", total) as advance:
@@ -91,7 +95,8 @@ async def _export_person(caller: "Caller", subject: "Subject", output: Path | No
     from ...db.write import reach
     from ..export.records import export_records
 
-    records = (await reach.find(caller.account_id, subject, upkeep)).records()
+    reached = await reach.find(caller.account_id, subject, upkeep)
+    records = reached.records()
     if not records:
         raise InputError(f"This account has no {subject.by} {subject.id!r}.")
     with _destination(output) as file, progress("Exporting", len(records)) as advance:

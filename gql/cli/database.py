@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from .common import run_on, say, with_database
+from .connecting import run_on, with_database
+from .terminal import say
 
 app = typer.Typer()
 

@@ -2,38 +2,24 @@
 
 from collections import Counter
 from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ...db.errors import InputError
-from .common import AccountName, progress, say, with_database
+from .connecting import with_database
 from .durations import parse_duration
-
-if TYPE_CHECKING:
-    from ...db.write.reach import Subject
+from .inputs import AccountName, Conversation, Visitor, subject_of
+from .terminal import progress, say, to_the_minute
 
 app = typer.Typer()
 retention_app = typer.Typer(help="How long an account keeps texts.", no_args_is_help=True)
 app.add_typer(retention_app, name="retention")
 
-Visitor = Annotated[str | None, typer.Option(help="A visitor's id.")]
-Conversation = Annotated[str | None, typer.Option(help="A conversation's id.")]
 _RECORD = "A record's GraphQL id, such as violation:x-1."
 
 
-def subject_of(**ids: str | None) -> "Subject":
-    """The keywords are the options' names."""
-    from ...db.write.reach import By, Subject
-
-    given = [Subject(By(option), id) for option, id in ids.items() if id]
-    if len(given) != 1:
-        *most, last = (f"--{option}" for option in ids)
-        raise InputError(f"Give exactly one of {', '.join(most)} and {last}.")
-    return given[0]
-
-
-def listed(counts: Counter[str]) -> str:
+def _listed(counts: Counter[str]) -> str:
     return ", ".join(f"{count:,} {kind}" for kind, count in counts.items())
 
 
@@ -56,7 +42,7 @@ async def erase(
         counts = await erasure.erase(account_id, reached, upkeep, advance)
     if not counts:
         raise InputError(f"This account has no {subject.by} {subject.id!r}; nothing was erased.")
-    print(f"Erased the texts of: {listed(counts)}")
+    print(f"Erased the texts of: {_listed(counts)}")
 
 
 @app.command()
@@ -76,12 +62,12 @@ async def delete(
     if not counts:
         raise InputError(f"This account has no record {record!r}; nothing was deleted.")
     if not yes:
-        print(f"Would delete: {listed(counts)}")
+        print(f"Would delete: {_listed(counts)}")
         say("Nothing was deleted; add --yes to do it.")
         return
     with progress("Deleting", reached.size) as advance:
         await deletion.delete_records(account_id, reached, upkeep, advance)
-    print(f"Deleted: {listed(counts)}")
+    print(f"Deleted: {_listed(counts)}")
 
 
 @retention_app.command("set")
@@ -96,7 +82,8 @@ async def set_retention(
     duration = parse_duration("--texts", texts)
     if duration % timedelta(days=1):
         raise InputError("--texts must be a whole number of days.")
-    await retention.set_retention((await accounts.get_account(account)).id, duration.days)
+    found = await accounts.get_account(account)
+    await retention.set_retention(found.id, duration.days)
     say(f"Texts are kept for {_days(duration.days)}.")
     say("A server erases older ones hourly; `roundlog purge` does it now.")
 
@@ -117,7 +104,7 @@ async def show_retention(account: AccountName) -> None:
         return
     print(f"Texts are kept for {_days(found.text_days)}.")
     if found.texts_erased_until:
-        print(f"Those before {found.texts_erased_until:%Y-%m-%d %H:%M} UTC are erased.")
+        print(f"Those before {to_the_minute(found.texts_erased_until)} UTC are erased.")
 
 
 @retention_app.command("off")
@@ -126,7 +113,8 @@ async def end_retention(account: AccountName) -> None:
     """Keep texts for ever. Those that are erased do not come back."""
     from ...db.write import accounts, retention
 
-    await retention.set_retention((await accounts.get_account(account)).id, None)
+    found = await accounts.get_account(account)
+    await retention.set_retention(found.id, None)
     say("Texts are kept for ever.")
 
 

@@ -8,8 +8,9 @@ import typer
 
 from ...db.errors import RoundlogError
 from . import accounts, data, database, life_cycle, policies, serve, sources
-from .common import demo_database, printable
+from .connecting import demo_database
 from .process import allow_more_open_files, stop_in_order_on_signals
+from .terminal import printable
 
 app = typer.Typer(
     help="GraphQL analytics for customer-facing AI assistants. Settings are ROUNDLOG_* variables.",

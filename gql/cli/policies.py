@@ -9,7 +9,9 @@ import typer
 
 from ...db.errors import InputError, UnavailableError
 from ...db.money import plain
-from .common import AccountName, print_table, printable, progress, read_text, say, with_database
+from .connecting import with_database
+from .inputs import AccountName, read_text
+from .terminal import print_table, print_text, progress, say
 
 if TYPE_CHECKING:
     from ...db.pricing import Edition
@@ -25,7 +27,8 @@ async def _set(account: str, column: str, file: Path, parse: Callable[[str], obj
     from ...db.models import Account
     from ...db.write.accounts import get_account
 
-    found, text = await get_account(account), read_text(file)
+    found = await get_account(account)
+    text = read_text(file)
     try:
         parse(text)
     except InputError as error:
@@ -34,13 +37,15 @@ async def _set(account: str, column: str, file: Path, parse: Callable[[str], obj
     say("Set. It applies to what is recorded from now on; stored records stay as they are.")
 
 
-async def _show(account: str, column: str, nothing: str) -> None:
+async def _show(account: str, column: str, when_empty: str) -> None:
     from ...db.write.accounts import get_account
 
-    if text := getattr(await get_account(account), column).rstrip():
-        print("\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n")))
+    found = await get_account(account)
+    text = getattr(found, column).rstrip()
+    if text:
+        print_text(text)
     else:
-        say(nothing)
+        say(when_empty)
 
 
 @masking_app.command("set")
@@ -114,7 +119,8 @@ async def reprice(
     from ...db.write.accounts import get_account
 
     start = done_to = _start_of(day)
-    preparer = await preparer_for((await get_account(account)).id)
+    found = await get_account(account)
+    preparer = await preparer_for(found.id)
     with progress("Repricing", (datetime.now(UTC) - start).total_seconds()) as advance:
 
         def reached(moment: datetime) -> None:
@@ -143,7 +149,8 @@ async def unpriced(account: AccountName) -> None:
     from ...db.queries.statistics.unpriced import unpriced_models
     from ...db.write.accounts import get_account
 
-    rows = await unpriced_models((await get_account(account)).id)
+    found = await get_account(account)
+    rows = await unpriced_models(found.id)
     print_table(["PROVIDER", "MODEL", "ATTEMPTS", "LAST DAY (UTC)"], rows)
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ...db.errors import InputError
-from .common import run_on
+from .connecting import DATABASE_SETTINGS, ignore_settings, run_on
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
@@ -24,6 +24,7 @@ app = typer.Typer()
 _Port = Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 takes a free one.")]
 _LOOPBACK = "127.0.0.1"
 _GRACE_SECONDS = 30
+_BACKLOG = 2048  # connections that may wait to be accepted
 
 
 def _address(host: str, bound: socket.socket) -> str:
@@ -41,14 +42,14 @@ def _bind(host: str, port: int) -> Iterator[socket.socket]:
         try:
             bound.bind((host, port))
         except OSError as error:
-            reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown host"
+            reason = "Unknown host" if isinstance(error, socket.gaierror) else error.strerror
             raise InputError(f"Cannot listen on {host}, port {port} ({reason}); choose another.") from None
         yield bound
 
 
 def _listen(stack: ExitStack, host: str, port: int) -> socket.socket:
     listener = stack.enter_context(_bind(host, port))
-    listener.listen(2048)
+    listener.listen(_BACKLOG)
     return listener
 
 
@@ -104,9 +105,7 @@ def demo(port: _Port = 8000) -> None:
     from ..server.sign_in import SignInCodes
     from .demo import prepare_demo
 
-    for name in list(os.environ):
-        if name.upper().startswith(("ROUNDLOG_DATABASE_", "ROUNDLOG_REPLICA_", "ROUNDLOG_OIDC_")):
-            del os.environ[name]
+    ignore_settings(*DATABASE_SETTINGS, "ROUNDLOG_OIDC_")
     os.environ.setdefault("ROUNDLOG_LOG_LEVEL", "warning")
     settings = load_settings()
     with ExitStack() as stack:

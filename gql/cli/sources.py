@@ -2,7 +2,9 @@
 
 import typer
 
-from .common import AccountName, print_table, printable, say, with_database
+from .connecting import with_database
+from .inputs import AccountName
+from .terminal import print_table, printable, say, to_the_minute
 
 app = typer.Typer()
 
@@ -15,7 +17,8 @@ async def sources(account: AccountName) -> None:
     from ...db.queries.sources import read_sources
     from ...db.write.accounts import get_account
 
-    found = await read_sources(Reader((await get_account(account)).id, lambda table: frozenset()))
+    account_id = (await get_account(account)).id
+    found = await read_sources(Reader(account_id, columns=lambda table: frozenset()))
     if not found:
         say("No traces have come in the last seven days. Check the exporter's endpoint and token.")
         return
@@ -23,7 +26,7 @@ async def sources(account: AccountName) -> None:
     for source in found:
         names = (source.service or "-", source.scope or "-", source.version or "-")
         problems = ", ".join(f"{problem.amount} {problem.kind}" for problem in source.problems)
-        rows.append((*names, f"{source.last_seen_at:%Y-%m-%d %H:%M}", source.span_count, problems or "none"))
+        rows.append((*names, to_the_minute(source.last_seen_at), source.span_count, problems or "none"))
     print_table(["SERVICE", "SCOPE", "VERSION", "LAST SEEN (UTC)", "SPANS", "PROBLEMS"], rows)
     for source in found:
         for problem in source.problems:

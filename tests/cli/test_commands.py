@@ -69,6 +69,8 @@ def test_usual_mistakes_get_one_sentence(server, account, folder):
     one_sentence(account.cli("import", folder), "Is a directory")
     one_sentence(account.cli("masking", "set", folder / "missing.toml"), "missing.toml: No such file")
     one_sentence(account.cli("export", "tokens"), "feedbacks")
+    one_sentence(account.cli("export", "rounds.xlsx"), ".csv or .jsonl")
+    one_sentence(server.cli("token", "revoke", "admin", "--account", ""), "no account")
     one_sentence(server.cli("backup", folder / "missing/backup"), "missing: No such file")
     one_sentence(server.cli("serve", "--port", server.url.rpartition(":")[2]), "already in use")
     one_sentence(

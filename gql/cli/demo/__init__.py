@@ -13,7 +13,7 @@ from ....db.records.policy import preparer_for
 from ....db.records.store import store
 from ....db.write import accounts
 from ....db.write.triage import triage
-from ..common import progress
+from ..terminal import progress
 from .scenes import Record
 from .story import RELEASE, Story
 from .traffic import marker, records_of
@@ -41,9 +41,10 @@ _TRIAGE = [
 async def _story(account: Account, today: date) -> Story:
     """The one that an earlier start began, or a new one."""
     released = Round.filter(account_id=account.id, labels__contains=[labels.joined("release", RELEASE)])
-    for [started_at] in await released.order_by("started_at").limit(1).values_list("started_at"):
-        return Story(started_at.astimezone(UTC).date())
-    return Story.before(today)
+    first = await released.order_by("started_at").only("started_at").first()
+    if first is None:
+        return Story.before(today)
+    return Story(first.started_at.astimezone(UTC).date())
 
 
 async def _send(account: Account, records: list[Record]) -> None:
@@ -56,27 +57,35 @@ async def _triage(account: Account, rating_ids: list[str]) -> None:
     """Spreads half of the ratings over the team's states and people."""
     caller = accounts.Caller(account.id, account.name, "Mara", Role.ADMIN)
     for number, changes in enumerate(_TRIAGE):
-        await triage(caller, dict.fromkeys(rating_ids[number :: 2 * len(_TRIAGE)], 0), changes)
+        share = rating_ids[number :: 2 * len(_TRIAGE)]
+        versions = dict.fromkeys(share, 0)  # leaves alone what someone has triaged
+        await triage(caller, versions, changes)
+
+
+async def _missing_days(account: Account, today: date) -> list[date]:
+    """Those that are not stored in full, oldest first."""
+    violation_ids = {id for [id] in await Violation.filter(account_id=account.id).values_list("id")}
+    days = [today - timedelta(days=ago) for ago in range(DAYS, -1, -1)]
+    return [day for day in days if marker(day) not in violation_ids]
 
 
 async def _fill(account: Account) -> None:
     """Adds the days that are missing, so a later start still shows the last month."""
     now = datetime.now(UTC)
-    story = await _story(account, now.date())
-    stored = {id for [id] in await Violation.filter(account_id=account.id).values_list("id")}
-    days = [now.date() - timedelta(days=ago) for ago in range(DAYS, -1, -1)]
-    missing = [day for day in days if marker(day) not in stored]
-    is_new = not await Feedback.filter(account_id=account.id, id=_FIRST_RATING).exists()
+    today = now.date()
+    story = await _story(account, today)
+    missing = await _missing_days(account, today)
+    needs_first_rating = not await Feedback.filter(account_id=account.id, id=_FIRST_RATING).exists()
     to_triage = []
     with progress("Making up a month of traffic", len(missing)) as advance:
         for day in missing:
             records = records_of(story, day, now)
             disliked = [record for record in records if record.get("rating") == "DOWN"]
-            if day < days[-_OPEN_DAYS]:
+            if (today - day).days >= _OPEN_DAYS:
                 to_triage += [rating["id"] for rating in disliked]
-            elif is_new and disliked and day < now.date():
+            elif needs_first_rating and disliked and day < today:
                 disliked[0]["id"] = _FIRST_RATING
-                is_new = False
+                needs_first_rating = False
             await _send(account, records)
             advance(1)
     await _triage(account, to_triage)

@@ -63,22 +63,30 @@ class Scene:
 
     def call(self, model: Model, written: int, context: int = 0, **fields: Any) -> Record:
         """Tries the model, the same again, and then the fallback. `context` is more tokens to read."""
+        is_providers_bad_day = self.day.day % 11 == 0
+        first_risk = 0.35 if is_providers_bad_day else 0.04
+        finish_reason = "TOOL_USE" if fields.get("purpose") == "TOOL_USE" else "STOP"
         attempts: list[Record] = []
-        first_chance = 0.35 if self.day.day % 11 == 0 else 0.04  # a provider's bad day
-        for (provider, name), chance in ((model, first_chance), (model, 0.7), (FALLBACK, 0.25)):
+        for (provider, name), risk in ((model, first_risk), (model, 0.7), (FALLBACK, 0.25)):
             attempt: Record = {"provider": provider, "model": name}
-            if not self.happens(chance):
-                read = self.random.randint(600, 2400)
-                usage = {"inputTokens": read + context, "outputTokens": written}
-                usage["cacheReadTokens"] = 1024 * (read // 1300)
-                attempt |= self.spend(0.3 + written / 70) | {"status": "SUCCEEDED", "usage": usage}
-                attempt["finishReason"] = "TOOL_USE" if fields.get("purpose") == "TOOL_USE" else "STOP"
-                return self.add("call", attempts=[*attempts, attempt], **fields)
-            status, error = self.random.choice(_OUTAGES)
-            attempt |= self.spend(0.5 if status else 15)
-            attempts.append(attempt | {"status": "FAILED", "httpStatus": status, "errorText": error})
+            if self.happens(risk):
+                attempts.append(attempt | self._model_failure())
+                continue
+            attempts.append(attempt | self._model_success(written, context) | {"finishReason": finish_reason})
+            return self.add("call", attempts=attempts, **fields)
         fields.pop("output", None)
         return self.add("call", attempts=attempts, **fields)
+
+    def _model_success(self, written: int, context: int) -> Record:
+        read = self.random.randint(600, 2400)
+        cached = 1024 if read >= 1300 else 0
+        usage = {"inputTokens": read + context, "outputTokens": written, "cacheReadTokens": cached}
+        return {"status": "SUCCEEDED", "usage": usage, **self.spend(0.3 + written / 70)}
+
+    def _model_failure(self) -> Record:
+        status, error = self.random.choice(_OUTAGES)
+        seconds = 0.5 if status else 15
+        return {"status": "FAILED", "httpStatus": status, "errorText": error, **self.spend(seconds)}
 
     def use_tool(self, tool: Record, words: Record, **links: str) -> bool:
         """Whether it succeeded, at once or when tried again."""

@@ -21,8 +21,12 @@ def records_of(story: Story, day: date, now: datetime) -> list[Record]:
     scenes += [BlockedMessage(story, day, number) for number in range(random.randint(2, 5))]
     scenes += [Conversation(story, day, number) for number in range(random.randint(28, 36))]
     scenes += [Job(story, day, number) for number in range(JOBS_A_DAY)]
-    if day == now.date():
-        scenes = [scene for scene in scenes[1:] if scene.clock <= now]
-    else:
-        scenes[0].records[0]["id"] = marker(day)
-    return [record for scene in scenes for record in scene.records]
+    marker_scene, *scenes = scenes
+    records = []
+    if day < now.date():
+        [violation] = marker_scene.records
+        records.append(violation | {"id": marker(day)})
+    for scene in scenes:
+        if day < now.date() or scene.clock <= now:
+            records += scene.records
+    return records

@@ -1,62 +1,17 @@
-"""What the commands share: the database, text files, and output that is safe for a terminal."""
+"""Runs a command's work on the database, and says in plain words why that cannot be reached."""
 
 import os
-import sys
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from pathlib import Path
-from typing import Annotated, Any, ParamSpec, TypeVar
-
-import typer
+from typing import Any, ParamSpec, TypeVar
 
 from ...db.errors import InputError, RoundlogError, UnavailableError
 
 P = ParamSpec("P")
 Result = TypeVar("Result")
 
-AccountName = Annotated[str, typer.Option("--account", help="The account's name.", show_default=False)]
-
-
-def printable(text: str) -> str:
-    """With control characters escaped, so that nobody's text can steer the terminal."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
-
-
-def say(message: str) -> None:
-    """To standard error: standard output is for results that programs read."""
-    print(printable(message), file=sys.stderr)
-
-
-def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    lines = [head, *([printable(str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
-
-
-def not_utf8(path: Path) -> InputError:
-    return InputError(f"{path} is not UTF-8 text; save it as UTF-8.")
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeError:
-        raise not_utf8(path) from None
-
-
-@contextmanager
-def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Yields a function that advances the bar, which is drawn only on a terminal."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(
-        console=Console(stderr=True), disable=not sys.stderr.isatty(), redirect_stdout=False
-    ) as bar:
-        task = bar.add_task(description, total=total)
-        yield lambda amount: bar.advance(task, amount)
+DATABASE_SETTINGS = ("ROUNDLOG_DATABASE_URL", "ROUNDLOG_REPLICA_URL")
 
 
 async def _reach_database() -> None:
@@ -74,7 +29,8 @@ async def _reach_database() -> None:
                 f"The database's certificate cannot be verified ({cause.verify_message.rstrip('.')});"
                 " name its authority's file in the URL's `sslrootcert`."
             ) from None
-        reason = scrub(str(getattr(cause, "strerror", None) or cause) or "no answer").rstrip(".")
+        message = str(getattr(cause, "strerror", None) or cause)
+        reason = scrub(message).rstrip(".") or "no answer"
         raise UnavailableError(f"The database cannot be reached ({reason}).") from None
     except (ValueError, OverflowError):  # its message may quote a part of the password
         raise InputError(
@@ -113,15 +69,20 @@ def run_on(url: str, work: Callable[[], Awaitable[Result]], *, migrated: bool = 
         raise
 
 
+def ignore_settings(*prefixes: str) -> None:
+    """Removes the variables whose names start so, in any letter case."""
+    for name in list(os.environ):
+        if name.upper().startswith(prefixes):
+            del os.environ[name]
+
+
 @contextmanager
 def demo_database() -> Iterator[None]:
     """While the block runs, the settings name the demo's database and no other."""
     from ...db.postgres.embedded import private_database, private_database_exists
     from ...db.settings import load_settings
 
-    for name in list(os.environ):
-        if name.upper() in ("ROUNDLOG_DATABASE_URL", "ROUNDLOG_REPLICA_URL"):
-            del os.environ[name]
+    ignore_settings(*DATABASE_SETTINGS)
     settings = load_settings()
     if not private_database_exists(settings, "demo"):
         raise InputError("The demo has no data yet; run `roundlog demo` first.")
