@@ -185,7 +185,7 @@ def test_a_body_keeps_every_digit_and_marks_what_is_missing(visit, account):
     expect(page.locator("mark")).to_have_text(["[redacted]", "[masked]"])
 
     person.open("/tool-runs/view", id="toolRun:large")
-    expect(person.main).to_contain_text("The body was cut at 1 MiB.")
+    expect(person.main).to_contain_text("The body was cut, by the sender or at 1 MiB.")
     page.get_by_role("button", name="Show all").first.click()
     assert json.loads(page.locator(".body pre").first.text_content()) == json.loads(large)
 

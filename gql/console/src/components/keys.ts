@@ -22,7 +22,8 @@ export function moveToRow(step: 1 | -1) {
   const links = [...document.querySelectorAll<HTMLElement>(".list .row-link")];
   const open = links.findIndex((link) => link.closest("tr")?.ariaCurrent === "true");
   const focused = links.findIndex((link) => link.closest("tr")?.matches(":focus-within"));
-  const next = links[(focused >= 0 ? focused : open) + step];
+  const current = focused >= 0 ? focused : open; // with neither it is -1, just above the first row
+  const next = links[current + step];
   next?.focus();
   if (open >= 0) next?.click();
 }

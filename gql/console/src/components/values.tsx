@@ -17,7 +17,6 @@ const TONES: Partial<Record<Named, string>> = {
   NOT_SENT: "bad",
   WAITING: "warning",
   PENDING: "warning",
-
   RUNNING: "active",
   IN_REVIEW: "active",
 };

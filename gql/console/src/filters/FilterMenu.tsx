@@ -3,7 +3,7 @@ import { type FilterMenu as Menu, MenuDocument } from "#operations";
 import { useAnswer } from "../api";
 import { Popover } from "../components/Popover";
 import { Loaded } from "../components/states";
-import { type Named, nameOf } from "../text/names";
+import { nameOf } from "../text/names";
 import { t } from "../text/translate";
 import { useAddress } from "./address";
 import type { Filter } from "./filters";
@@ -117,11 +117,17 @@ function Values({ filter, onApply }: ValuesProps) {
   return <RecordedChoices filter={filter} menu={source} />;
 }
 
+/** An enum's value has a name. Any other is shown as it is. */
+function titleOf(value: string, { source }: Filter) {
+  if (!Array.isArray(source)) return value;
+  const named = source.find((candidate) => candidate === value);
+  return named ? nameOf(named) : value;
+}
+
 export function FilterMenu({ filter }: { filter: Filter }) {
   const [params, change] = useAddress();
-  const { field, title, source } = filter;
-  const isNamed = (value: string): value is Named => Array.isArray(source) && source.includes(value as Named);
-  const chosen = params.getAll(field).map((value) => (isNamed(value) ? nameOf(value) : value));
+  const { field, title } = filter;
+  const chosen = params.getAll(field).map((value) => titleOf(value, filter));
 
   function showValues(close: () => void) {
     function apply(value: string | null) {

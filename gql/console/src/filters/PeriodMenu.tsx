@@ -1,7 +1,7 @@
 import { CalendarIcon } from "@primer/octicons-react";
 import { useState } from "react";
 import { Popover } from "../components/Popover";
-import { formatTime } from "../text/format";
+import { formatTime, MINUTE_MS } from "../text/format";
 import { t } from "../text/translate";
 import { type Changes, useAddress } from "./address";
 import {
@@ -17,7 +17,8 @@ import {
 
 /** As an input of the type datetime-local takes it. */
 function localTime(time: Date) {
-  return new Date(time.getTime() - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  const onTheLocalClock = new Date(time.getTime() - time.getTimezoneOffset() * MINUTE_MS);
+  return onTheLocalClock.toISOString().slice(0, "2026-01-31T09:15".length);
 }
 
 function CustomPeriod({ initial, onChoose }: { initial: Period; onChoose: (period: Period) => void }) {

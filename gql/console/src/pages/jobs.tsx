@@ -65,12 +65,12 @@ export function JobList() {
   );
 }
 
-function between(start: string, end: string | number | null) {
+function formatTimeBetween(start: string, end: string | number | null) {
   return end ? formatDuration(new Date(end).getTime() - Date.parse(start)) : null;
 }
 
-function waited({ status, requestedAt, decidedAt }: ApprovalFragment) {
-  return between(requestedAt, status === "PENDING" ? Date.now() : decidedAt);
+function formatWait({ status, requestedAt, decidedAt }: ApprovalFragment) {
+  return formatTimeBetween(requestedAt, status === "PENDING" ? Date.now() : decidedAt);
 }
 
 const APPROVAL_FILTERS = [
@@ -83,7 +83,7 @@ const APPROVAL_COLUMNS: Column<ApprovalFragment>[] = [
   { title: "Approval", kind: "main", cell: (approval) => approval.summary || sendersId(approval.id) },
   { title: "Status", cell: (approval) => <State value={approval.status} /> },
   { title: "Approver", cell: (approval) => approval.approver },
-  { title: "Waited", kind: "number", cell: waited },
+  { title: "Waited", kind: "number", cell: formatWait },
 ];
 
 const QUEUE_COLUMNS: Column<ApprovalListQuery["list"]["nodes"][number]>[] = [
@@ -127,7 +127,7 @@ const STEP_COLUMNS: Column<JobStepsFragment["nodes"][number]>[] = [
     ),
   },
   { title: "Status", cell: (step) => <State value={step.status} /> },
-  { title: "Duration", kind: "number", cell: (step) => between(step.startedAt, step.endedAt) },
+  { title: "Duration", kind: "number", cell: (step) => formatTimeBetween(step.startedAt, step.endedAt) },
 ];
 
 const EVENT_COLUMNS: Column<JobEventsFragment["nodes"][number]>[] = [
@@ -190,7 +190,7 @@ function Job({ job }: { job: NonNullable<JobDetailsQuery["record"]> }) {
             Owner: job.owner,
             Trigger: nameOf(job.trigger),
             Time: <Time value={job.createdAt} />,
-            Duration: between(job.createdAt, job.endedAt),
+            Duration: formatTimeBetween(job.createdAt, job.endedAt),
             Cost: <Cost usage={job.usage} />,
             Id: sendersId(job.id),
           }}

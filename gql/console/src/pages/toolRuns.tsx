@@ -100,7 +100,9 @@ function Exchange({ firstLine, message }: { firstLine: string; message: HttpMess
           {t("The body was withheld, because the masking rules could not be applied to it.")}
         </p>
       )}
-      {message.truncated && <p className="notice warning">{t("The body was cut at 1 MiB.")}</p>}
+      {message.truncated && (
+        <p className="notice warning">{t("The body was cut, by the sender or at 1 MiB.")}</p>
+      )}
       {message.body && <Body text={message.body} />}
     </>
   );

@@ -15,9 +15,8 @@ async function signInWithCode(code: string) {
     await signInWithToken(await redeemCode(code));
   } catch (error) {
     const isUsedUp = error instanceof ApiError && error.status === 401;
-    return isUsedUp
-      ? t("This link has been used or has expired. Sign in with a token.")
-      : describeError(error);
+    if (isUsedUp) return t("This link has been used or has expired. Sign in with a token.");
+    return describeError(error);
   }
 }
 
@@ -27,7 +26,8 @@ async function signInAfterProvider(address: string) {
     const { token, returnTo } = await returnFromProvider(address);
     await signInWithToken(token);
     location.replace(returnTo);
-    if (new URL(returnTo).pathname !== location.pathname) await new Promise(() => {}); // GraphiQL is loading
+    const isLeavingForGraphiql = new URL(returnTo).pathname !== location.pathname;
+    if (isLeavingForGraphiql) await new Promise(() => {}); // never settles, so the console is not drawn first
   } catch (error) {
     if (!storedSession()) forgetEverything(); // the provider may have given tokens that Roundlog refused
     return t("The company sign-in failed: {reason}", { reason: describeError(error) });

@@ -4,6 +4,12 @@ import { locale, t } from "./translate";
 
 export const NOTHING = "–";
 
+const SECOND_MS = 1000;
+export const MINUTE_MS = 60 * SECOND_MS;
+const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+const HALF_A_YEAR_MS = 183 * DAY_MS;
+
 type Amount = number | string | null | undefined;
 
 function numberFormat(options: Intl.NumberFormatOptions) {
@@ -39,11 +45,11 @@ export function formatDollars(value: Amount) {
 }
 
 export function formatDuration(ms: number | null | undefined) {
-  if (ms == null || ms < 1000) return milliseconds(ms);
-  if (ms < 120_000) return seconds(ms / 1000);
-  if (ms < 7_200_000) return minutes(ms / 60_000);
-  if (ms < 172_800_000) return hours(ms / 3_600_000);
-  return days(ms / 86_400_000);
+  if (ms == null || ms < SECOND_MS) return milliseconds(ms);
+  if (ms < 2 * MINUTE_MS) return seconds(ms / SECOND_MS);
+  if (ms < 2 * HOUR_MS) return minutes(ms / MINUTE_MS);
+  if (ms < 2 * DAY_MS) return hours(ms / HOUR_MS);
+  return days(ms / DAY_MS);
 }
 
 export const formatDay = timeFormat({ month: "short", day: "numeric" });
@@ -51,8 +57,6 @@ export const formatClock = timeFormat({ timeStyle: "short" });
 export const formatExactTime = timeFormat({ dateStyle: "medium", timeStyle: "long" });
 const timeWithoutYear = timeFormat({ month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 const timeWithYear = timeFormat({ dateStyle: "medium", timeStyle: "short" });
-
-const HALF_A_YEAR_MS = 183 * 86_400_000;
 
 export function formatTime(time: string | Date) {
   const isRecent = Math.abs(Date.now() - new Date(time).getTime()) < HALF_A_YEAR_MS;

@@ -64,7 +64,11 @@ export function TriageForm({ rating }: { rating: TriageStatusFragment }) {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) save(draft);
   }
 
-  useKeys(Object.fromEntries(TRIAGE_STATES.map((state, index) => [index + 1, () => save(edit({ state }))])));
+  const actionsByDigit: Record<string, () => void> = {};
+  for (const [index, state] of TRIAGE_STATES.entries()) {
+    actionsByDigit[index + 1] = () => save(edit({ state }));
+  }
+  useKeys(actionsByDigit);
 
   return (
     <form

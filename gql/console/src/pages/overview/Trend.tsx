@@ -5,8 +5,17 @@ const NOTABLE_GROWTH = 0.15;
 const NOTABLE_POINTS = 5;
 
 /** From ten times as much, a factor reads better than a percentage. */
-function describeGrowth(growth: number) {
-  return growth >= 9 ? `×${formatCount(Math.round(growth + 1))}` : formatChange(growth);
+function changeOfAmount(now: number, before: number) {
+  const factor = now / before;
+  const growth = factor - 1;
+  const text = factor >= 10 ? `×${formatCount(Math.round(factor))}` : formatChange(growth);
+  return { text, isLarge: Math.abs(growth) >= NOTABLE_GROWTH };
+}
+
+function changeOfShare(now: number, before: number) {
+  const points = (now - before) * 100;
+  const text = t("{points} pts", { points: formatDifference(points) });
+  return { text, isLarge: Math.abs(points) >= NOTABLE_POINTS };
 }
 
 interface Props {
@@ -23,12 +32,12 @@ export function Trend({ now, before, isShare, isNeutral }: Props) {
   if (now === null || before === null) return <span className="trend" />; // keeps a column in line
   if (!isShare && before === 0) return <span className="trend">{now > 0 && t("new")}</span>;
 
-  const change = isShare ? (now - before) * 100 : now / before - 1;
-  const isNotable = !isNeutral && Math.abs(change) >= (isShare ? NOTABLE_POINTS : NOTABLE_GROWTH);
-  const tone = change > 0 ? "bad" : "good";
+  const { text, isLarge } = isShare ? changeOfShare(now, before) : changeOfAmount(now, before);
+  const tone = now > before ? "bad" : "good";
+  const hasColour = isLarge && !isNeutral;
   return (
-    <span className={`trend ${isNotable ? tone : ""}`} title={t("Against the period before")}>
-      {isShare ? t("{points} pts", { points: formatDifference(change) }) : describeGrowth(change)}
+    <span className={`trend ${hasColour ? tone : ""}`} title={t("Against the period before")}>
+      {text}
     </span>
   );
 }

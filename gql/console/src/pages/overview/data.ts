@@ -11,9 +11,9 @@ import {
   readPreset,
   TIME_ZONE,
 } from "../../filters/period";
+import { DAY_MS } from "../../text/format";
 
 export const DEFAULT_PERIOD = "14d";
-const DAY_MS = 86_400_000;
 const CLOCK_CHANGE_DAYS = 0.05; // a little over the hour that a day may gain
 
 function lengthInDays({ from, to }: Period) {

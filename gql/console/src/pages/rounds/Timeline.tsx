@@ -48,8 +48,8 @@ function attemptWarnings(call: Call, attempt: AttemptFragment, previous?: Attemp
     const isSameModel = previous.model === attempt.model && previous.provider === attempt.provider;
     warnings.push(isSameModel ? "Retry" : "Fallback");
   }
-  if (attempt === call.attempts?.at(-1) && call.finishReason === "LENGTH")
-    warnings.push("Token limit reached");
+  const isLast = attempt === call.attempts?.at(-1);
+  if (isLast && call.finishReason === "LENGTH") warnings.push("Token limit reached");
   return warnings;
 }
 

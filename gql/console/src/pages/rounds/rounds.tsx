@@ -86,7 +86,7 @@ function Round({ round }: { round: NonNullable<RoundDetailsQuery["record"]> }) {
   const steps = [...(round.calls ?? []).flatMap(attemptSteps), ...(round.toolRuns ?? []).map(toolStep)];
   const firstTurns = conversation?.rounds.nodes ?? [];
   const turns = firstTurns.some(({ id }) => id === round.id) ? firstTurns : [round];
-  const whole = conversation && conversation.roundCount > 1 && (
+  const linkToAllRounds = conversation && conversation.roundCount > 1 && (
     <Link to={addressOf(conversation)}>{t("All {count} rounds", { count: conversation.roundCount })}</Link>
   );
   return (
@@ -112,7 +112,7 @@ function Round({ round }: { round: NonNullable<RoundDetailsQuery["record"]> }) {
         <Card title="Timeline">
           <Timeline steps={steps} />
         </Card>
-        <Card title="Conversation" aside={whole}>
+        <Card title="Conversation" aside={linkToAllRounds}>
           <Chat turns={turns} currentId={round.id} />
         </Card>
       </div>
