@@ -108,6 +108,7 @@ def build() -> None:
 
 if __name__ == "__main__":
     build()
-    if script := sys.argv[1:]:  # one of package.json, such as `lint`
+    script = sys.argv[1:]  # one of package.json, such as `lint`
+    if script:
         install_packages()
         npm("run", "--silent", *script)

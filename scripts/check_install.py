@@ -49,8 +49,9 @@ def path_without_node(folder: Path) -> str:
 
 def acting_as(user: User) -> dict[str, Any]:
     """The arguments that make a subprocess run as this user."""
-    other = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
-    return {} if user.pw_uid == os.geteuid() else other
+    if user.pw_uid == os.geteuid():
+        return {}
+    return {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
 
 
 def find_python(user: User) -> str:
@@ -81,17 +82,13 @@ def install(python: str, package: str, venv: Path) -> None:
     inside = venv / "bin" / "python"
     path = path_without_node(venv / "no-node")
     run(inside, *pip, "--constraint", ROOT / "requirements.txt", GQL_CLIENT, package, cwd=venv, PATH=path)
-    require(
-        not list(venv.rglob("roundlog/gql/console/package.json")), "the console's sources were installed."
-    )
+    console_sources = list(venv.rglob("roundlog/gql/console/package.json"))
+    require(not console_sources, "the console's sources were installed.")
     run(inside, "-c", "from gql import Client, gql; import roundlog.gql.schema; gql('{ a }')", cwd=venv)
 
 
-@contextmanager
-def demo(venv: Path, user: User, home: Path, *, download: bool) -> Iterator[tuple[str, str]]:
-    """Yields the address and its sign-in code. An ordinary user gets the default folders, under `home`."""
-    home.mkdir()
-    os.chown(home, user.pw_uid, -1)
+def demo_variables(user: User, home: Path, *, download: bool) -> dict[str, str]:
+    """An ordinary user gets the default folders, under `home`."""
     variables = {
         name: value for name, value in os.environ.items() if not name.startswith(("ROUNDLOG_", "XDG_"))
     }
@@ -100,6 +97,25 @@ def demo(venv: Path, user: User, home: Path, *, download: bool) -> Iterator[tupl
         variables |= {"ROUNDLOG_DATA_DIR": str(home / "data"), "ROUNDLOG_CACHE_DIR": str(home / "cache")}
     if download:
         variables["ROUNDLOG_POSTGRES_BIN"] = "download"
+    return variables
+
+
+def wait_for_link(process: subprocess.Popen[bytes], log: Path) -> tuple[str, str]:
+    deadline = time.monotonic() + START_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        link = re.search(r"(http://\S+)/#code=(\S+)\n", log.read_text())
+        if link:
+            return link[1], link[2]
+        time.sleep(0.2)
+    sys.exit(f"The install check failed: the demo did not start.\n{log.read_text()}")
+
+
+@contextmanager
+def demo(venv: Path, user: User, home: Path, *, download: bool) -> Iterator[tuple[str, str]]:
+    """Yields the address and its sign-in code."""
+    home.mkdir()
+    os.chown(home, user.pw_uid, -1)
+    variables = demo_variables(user, home, download=download)
     log = home / "demo.log"
     with log.open("w") as output:
         command = [str(venv / "bin" / "roundlog"), "demo", "--port", "0"]
@@ -107,12 +123,7 @@ def demo(venv: Path, user: User, home: Path, *, download: bool) -> Iterator[tupl
             command, cwd=home, env=variables, stdout=output, stderr=output, **acting_as(user)
         )
     try:
-        deadline = time.monotonic() + START_SECONDS
-        while not (link := re.search(r"(http://\S+)/#code=(\S+)\n", log.read_text())):
-            waiting = process.poll() is None and time.monotonic() < deadline
-            require(waiting, f"the demo did not start.\n{log.read_text()}")
-            time.sleep(0.2)
-        yield link[1], link[2]
+        yield wait_for_link(process, log)
     finally:
         process.terminate()
         process.wait(60)
@@ -137,6 +148,15 @@ def check_served(address: str, code: str) -> None:
     require("errors" not in answer and answer["data"]["feedbacks"]["nodes"], f"a query got {answer}.")
 
 
+def check_demo(source: str, venv: Path, user: User, *, download: bool) -> None:
+    case = f"{source} as {user.pw_name}"
+    if download:
+        case += " with a downloaded PostgreSQL"
+    with demo(venv, user, venv.parent / case, download=download) as (address, code):
+        check_served(address, code)
+    print(f"ok: {case}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/check-install", description=__doc__)
     parser.add_argument("--source", action="append", choices=SOURCES, help="only this; by default all")
@@ -151,12 +171,12 @@ def main() -> None:
         for source in sources:
             venv = scratch / f"{source} environment"
             install(python, build(source, scratch), venv)
-            every_way = [(user, download) for user in users for download in (False, True)]
-            for user, download in every_way if source != "sdist" else [(me, False)]:
-                case = f"{source} as {user.pw_name}{' with a downloaded PostgreSQL' if download else ''}"
-                with demo(venv, user, scratch / case, download=download) as (address, code):
-                    check_served(address, code)
-                print(f"ok: {case}", flush=True)
+            if source == "sdist":
+                check_demo(source, venv, me, download=False)
+                continue
+            for user in users:
+                check_demo(source, venv, user, download=False)
+                check_demo(source, venv, user, download=True)
 
 
 if __name__ == "__main__":

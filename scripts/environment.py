@@ -33,6 +33,10 @@ def fingerprint(requirements: Path) -> str:
     return hashlib.sha256(b"\0".join(parts)).hexdigest()
 
 
+def is_installed(requirements: Path) -> bool:
+    return PYTHON.exists() and STAMP.exists() and fingerprint(requirements) in STAMP.read_text()
+
+
 def create() -> None:
     if CREATING.exists():
         shutil.rmtree(VENV)
@@ -70,12 +74,13 @@ def install(requirements: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser("scripts/install", description="Installs Roundlog into .venv.")
     parser.add_argument("--dev", action="store_true", help="with what the tests and linters need")
-    wanted = [RUNTIME, DEV] if parser.parse_args().dev else [RUNTIME]  # DEV repeats the pins of RUNTIME
+    requirements = DEV if parser.parse_args().dev else RUNTIME
     fcntl.flock(os.open(ROOT, os.O_RDONLY), fcntl.LOCK_EX)  # one install at a time
-    if not (PYTHON.exists() and STAMP.exists() and fingerprint(wanted[-1]) in STAMP.read_text()):
+    if not is_installed(requirements):
         STAMP.unlink(missing_ok=True)
-        install(wanted[-1])
-        STAMP.write_text("\n".join(map(fingerprint, wanted)))
+        install(requirements)
+        covered = {RUNTIME, requirements}  # DEV repeats the pins of RUNTIME
+        STAMP.write_text("\n".join(map(fingerprint, covered)))
     sys.exit(subprocess.run([PYTHON, ROOT / "scripts" / "build_console.py"]).returncode)
 
 

@@ -42,7 +42,8 @@ def answer(client: AsyncOpenAI, message: str, visitor_id: str, conversation_id: 
     )
     attributes = {"user.id": visitor_id, "session.id": conversation_id}
     with trace.get_tracer("shop").start_as_current_span("handle_message", attributes=attributes) as span:
-        return agent.run_sync(message).output, trace.format_trace_id(span.get_span_context().trace_id)
+        round_id = trace.format_trace_id(span.get_span_context().trace_id)
+        return agent.run_sync(message).output, round_id
 
 
 def thumbs_down(round_id: str, visitor_id: str) -> str:
@@ -79,11 +80,12 @@ def main() -> None:
         if os.environ.get("OPENAI_API_KEY"):
             client = AsyncOpenAI(max_retries=0)
         else:
-            client = AsyncOpenAI(
-                max_retries=0, base_url=stack.enter_context(scripted_model()), api_key="none"
-            )
+            base_url = stack.enter_context(scripted_model())
+            client = AsyncOpenAI(max_retries=0, base_url=base_url, api_key="none")
         text, round_id = answer(client, MESSAGE, "visitor-1", str(uuid4()))
-    print(f"Visitor:   {MESSAGE}\nAssistant: {text}\nRating:    {thumbs_down(round_id, 'visitor-1')}")
+    print(f"Visitor:   {MESSAGE}")
+    print(f"Assistant: {text}")
+    print(f"Rating:    {thumbs_down(round_id, 'visitor-1')}")
 
 
 if __name__ == "__main__":

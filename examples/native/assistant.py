@@ -38,9 +38,8 @@ def call_model(ask: Callable[[], str], attempts: list[Record]) -> str:
         except OverloadedError as error:
             attempt.update(endedAt=now(), status="FAILED", httpStatus=503, errorText=str(error))
         else:
-            attempt.update(
-                endedAt=now(), status="SUCCEEDED", usage={"inputTokens": 1000, "outputTokens": 100}
-            )
+            usage = {"inputTokens": 1000, "outputTokens": 100}
+            attempt.update(endedAt=now(), status="SUCCEEDED", usage=usage)
             return text
     raise OverloadedError("The model stayed overloaded")
 
