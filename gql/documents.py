@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphql import (
     DocumentNode,
@@ -15,6 +15,7 @@ from graphql import (
     GraphQLSchema,
     InlineFragmentNode,
     OperationDefinitionNode,
+    SelectionNode,
     SelectionSetNode,
     get_operation_ast,
     parse,
@@ -27,6 +28,7 @@ MAX_QUERY_BYTES = 64 << 10
 MAX_DEPTH = 12
 MAX_FIELDS = 10_000
 _TOO_DEEP = f"The query is more than {MAX_DEPTH} levels deep."
+_INTROSPECTION = ("__schema", "__type")  # whose depth does not count
 _SMALL = 4096  # characters: cheap enough to keep many of, and to check on the event loop
 
 
@@ -49,54 +51,75 @@ class Document:
         return self.node is not None and get_operation_ast(self.node, name) is not None
 
 
+class _Size(NamedTuple):
+    depth: int = 0
+    fields: int = 0
+
+
 class _Measure:
-    """Depth and number of fields with every fragment written out, in time linear in the text."""
+    """The size of a selection with every fragment written out, in time linear in the text."""
 
-    def __init__(self, node: DocumentNode) -> None:
-        self._fragments = {d.name.value: d for d in node.definitions if isinstance(d, FragmentDefinitionNode)}
-        self._measured: dict[str, tuple[int, int]] = {}
+    def __init__(self, document: DocumentNode) -> None:
+        self._fragments: dict[str, SelectionSetNode] = {}
+        self._fragment_sizes: dict[str, _Size] = {}
+        for definition in document.definitions:
+            if isinstance(definition, FragmentDefinitionNode):
+                self._fragments[definition.name.value] = definition.selection_set
 
-    def _fragment(self, name: str) -> tuple[int, int]:
-        if name not in self._measured:
-            self._measured[name] = 0, 0  # validation reports a cycle or an unknown name
-            if name in self._fragments:
-                self._measured[name] = self.of(self._fragments[name].selection_set)
-        return self._measured[name]
+    def _of_fragment(self, name: str) -> _Size:
+        if name not in self._fragment_sizes:
+            self._fragment_sizes[name] = _Size()  # ends a cycle, which validation reports
+            self._fragment_sizes[name] = self.of(self._fragments.get(name))
+        return self._fragment_sizes[name]
 
-    def of(self, selections: SelectionSetNode | None) -> tuple[int, int]:
-        deepest = total = 0
-        for node in selections.selections if selections else ():
-            if isinstance(node, FragmentSpreadNode):
-                depth, count = self._fragment(node.name.value)
-            else:
-                assert isinstance(node, FieldNode | InlineFragmentNode)
-                depth, count = self.of(node.selection_set)
-            if isinstance(node, FieldNode):
-                depth = 0 if node.name.value in ("__schema", "__type") else depth + 1
-            deepest, total = max(deepest, depth), total + count + 1
-        return deepest, total
+    def _of_selection(self, node: SelectionNode) -> _Size:
+        if isinstance(node, FragmentSpreadNode):
+            return self._of_fragment(node.name.value)
+        if isinstance(node, InlineFragmentNode):
+            return self.of(node.selection_set)
+        assert isinstance(node, FieldNode)
+        below = self.of(node.selection_set)
+        if node.name.value in _INTROSPECTION:
+            return _Size(0, below.fields)
+        return _Size(below.depth + 1, below.fields)
+
+    def of(self, selection_set: SelectionSetNode | None) -> _Size:
+        if selection_set is None:
+            return _Size()
+        depth = fields = 0
+        for node in selection_set.selections:
+            size = self._of_selection(node)
+            depth = max(depth, size.depth)
+            fields += 1 + size.fields
+        return _Size(depth, fields)
+
+
+def _count_fields(document: DocumentNode) -> int:
+    """Of all its operations. Raises an error if they are too deep or too large."""
+    measure = _Measure(document)
+    count = 0
+    for definition in document.definitions:
+        if isinstance(definition, OperationDefinitionNode):
+            size = measure.of(definition.selection_set)
+            if size.depth > MAX_DEPTH:
+                raise too_complex(_TOO_DEEP)
+            count += size.fields
+    if count > MAX_FIELDS:
+        raise too_complex(f"With its fragments written out, the query has more than {MAX_FIELDS:,} fields.")
+    return count
 
 
 def _read(schema: GraphQLSchema, text: str) -> Document:
     try:
         node = parse(text)
-        measure = _Measure(node)
-        sizes = [
-            measure.of(d.selection_set) for d in node.definitions if isinstance(d, OperationDefinitionNode)
-        ]
-        if any(depth > MAX_DEPTH for depth, _ in sizes):
-            raise too_complex(_TOO_DEEP)
-        if (count := sum(count for _, count in sizes)) > MAX_FIELDS:
-            raise too_complex(
-                f"With its fragments written out, the query has more than {MAX_FIELDS:,} fields."
-            )
-        return Document(text, node, validate(schema, node, max_errors=20), count)
+        field_count = _count_fields(node)
+        return Document(text, node, validate(schema, node, max_errors=20), field_count)
     except RecursionError:
         return Document(text, errors=[too_complex(_TOO_DEEP)])
     except GraphQLError as error:
-        return Document(
-            text, errors=[too_complex(_TOO_DEEP) if "nested too deeply" in error.message else error]
-        )
+        if "nested too deeply" in error.message:  # the parser's own limit
+            return Document(text, errors=[too_complex(_TOO_DEEP)])
+        return Document(text, errors=[error])
 
 
 _read_small = lru_cache(maxsize=256)(_read)

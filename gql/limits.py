@@ -59,7 +59,8 @@ class LimitedExecutor(BreadthFirstExecutor):
     def _prepared(self, root_type: GraphQLObjectType, fields: GroupedFieldSet) -> _Prepared:
         document, is_admin = self.context_value.document, self.context_value.is_admin
         # Only Booleans change which fields run, and only numbers change the estimate.
-        variables = [item for item in self.variable_values.coerced.items() if isinstance(item[1], int | None)]
+        values = self.variable_values.coerced
+        variables = [(name, value) for name, value in values.items() if isinstance(value, int | None)]
         key = (id(self.operation), is_admin, *variables)
         prepared: _Prepared | None = document.plans.get(key)
         if prepared:
@@ -75,7 +76,8 @@ class LimitedExecutor(BreadthFirstExecutor):
         """Of a field that takes `first`, and perhaps `last`."""
         arguments = get_argument_values(step.field, step.nodes[0], self.variable_values)
         for name in ("first", "last"):
-            if not 0 <= (arguments.get(name) or 0) <= MAX_PAGE:
+            size = arguments.get(name)
+            if size is not None and not 0 <= size <= MAX_PAGE:
                 raise GraphQLError(f"`{name}` must be between 0 and {MAX_PAGE}.", step.nodes[0])
         last: int | None = arguments.get("last")
         return page_size(arguments["first"]) if last is None else last

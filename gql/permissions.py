@@ -5,6 +5,7 @@ from typing import Any
 from graphql import GraphQLField
 from strawberry import Info
 from strawberry.permission import BasePermission, PermissionExtension
+from strawberry.types.arguments import StrawberryArgument
 from strawberry.types.base import StrawberryOptional, get_object_definition
 from strawberry.types.field import StrawberryField
 from strawberry.utils.str_converters import to_camel_case
@@ -28,7 +29,10 @@ class MayFilter(BasePermission):
         self.message = f"Only an admin can filter by `{to_camel_case(option)}`."
 
     def has_permission(self, source: Any, info: Info, **arguments: Any) -> bool:
-        return info.context.is_admin or getattr(arguments.get(self._argument), self._option, None) is None
+        if info.context.is_admin:
+            return True
+        filter = arguments.get(self._argument)
+        return getattr(filter, self._option, None) is None
 
 
 def _permissions(field: StrawberryField) -> list[BasePermission]:
@@ -49,14 +53,21 @@ def close_to_members(field: StrawberryField, note: str = "a member gets null and
         field.description = f"{field.description} Admins only: {note}."
 
 
+def _options_of(argument: StrawberryArgument) -> list[StrawberryField]:
+    """The fields of its type, if that is an input object."""
+    type = argument.type
+    if isinstance(type, StrawberryOptional):
+        type = type.of_type
+    definition = get_object_definition(type)
+    return definition.fields if definition else []
+
+
 def guard_filters(field: StrawberryField) -> None:
     """Strawberry checks no permission on an input's options, so the field that takes the input does."""
     if _has(field, MayFilter):
         return
     for argument in field.arguments:
-        type = argument.type.of_type if isinstance(argument.type, StrawberryOptional) else argument.type
-        definition = get_object_definition(type)
-        for option in definition.fields if definition else ():
+        for option in _options_of(argument):
             if _has(option, IsAdmin):
                 permission = MayFilter(argument.python_name, option.python_name)
                 field.extensions.append(PermissionExtension([permission], use_directives=False))

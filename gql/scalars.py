@@ -1,5 +1,6 @@
 """Times, dollars and large integers."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
 from typing import TYPE_CHECKING, Any, NewType
@@ -25,24 +26,33 @@ def _parse_time(value: Any) -> datetime:
     return min(max(moment, EARLIEST), LATEST).astimezone(UTC)  # no record lies outside these
 
 
+def _has_usable_size(amount: Decimal) -> bool:
+    """No cost comes near these bounds, and within them PostgreSQL takes any number."""
+    if not amount.is_finite():
+        return False
+    power_of_ten = amount.adjusted()
+    return -100 < power_of_ten < 30 and len(amount.as_tuple().digits) < 100
+
+
 def _parse_usd(value: Any) -> Decimal:
-    try:
+    with suppress(InvalidOperation):
         amount = Decimal(str(value))
-        if amount.is_finite() and -100 < amount.adjusted() < 30 and len(amount.as_tuple().digits) < 100:
+        if _has_usable_size(amount):
             return amount
-    except InvalidOperation:
-        pass
     raise GraphQLError('A Usd is a decimal number with a point, such as "0.05".')
 
 
 def _parse_usd_literal(node: ValueNode, _variables: Any = None) -> Decimal:
-    return _parse_usd(node.value if isinstance(node, FloatValueNode) else value_from_ast_untyped(node))
+    if isinstance(node, FloatValueNode):
+        return _parse_usd(node.value)  # its text, since a float would lose digits
+    return _parse_usd(value_from_ast_untyped(node))
 
 
 def _parse_long(value: Any) -> int:
-    if type(value) not in (int, float) or not abs(value) <= 2**53 or value != int(value):
-        raise GraphQLError("A Long is a whole number up to 2^53.")
-    return int(value)
+    is_number = type(value) in (int, float)  # which a bool is not
+    if is_number and abs(value) <= 2**53 and value == int(value):
+        return int(value)
+    raise GraphQLError("A Long is a whole number up to 2^53.")
 
 
 SCALARS: dict[object, Any] = {

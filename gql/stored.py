@@ -61,7 +61,8 @@ def _held_field(plain: StrawberryField, column: str) -> StrawberryField:
 
 def _apply_rules(cls: type, name: str, declared: StrawberryField, model: type[Model]) -> None:
     is_plain = declared.base_resolver is None
-    source = declared.metadata.get(Source) or Source((name,) if is_plain else ())
+    own_column = (name,) if is_plain else ()
+    source = declared.metadata.get(Source) or Source(own_column)
     declared.metadata = MappingProxyType({**declared.metadata, Source: source})
     for column in source.columns:
         readers = _readers(model, column, f"{cls.__name__}.{name}")

@@ -2,6 +2,6 @@
 
 from .formats import FORMATS
 from .query import LISTS
-from .stream import Export
+from .stream import Chunk, Export
 
-__all__ = ["FORMATS", "LISTS", "Export"]
+__all__ = ["FORMATS", "LISTS", "Chunk", "Export"]

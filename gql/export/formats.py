@@ -41,6 +41,14 @@ def _cell(value: Any) -> Any:
     return value
 
 
+def _values(rows: Rows, column: Column) -> Sequence[Any]:
+    """One for each row. Below an object that is null, all is null."""
+    values: Sequence[Any] = rows
+    for name in column:
+        values = [None if value is None else value[name] for value in values]
+    return values
+
+
 class Csv(JsonLines):
     media_type = "text/csv; charset=utf-8"
 
@@ -54,12 +62,7 @@ class Csv(JsonLines):
         return "\ufeff".encode() + self._write([map(".".join, self.columns)])
 
     def rows(self, rows: Rows) -> bytes:
-        columns = []
-        for path in self.columns:
-            values: Sequence[Any] = rows
-            for name in path:
-                values = [value and value[name] for value in values]
-            columns.append(map(_cell, values))
+        columns = [map(_cell, _values(rows, column)) for column in self.columns]
         return self._write(zip(*columns, strict=True))
 
     def broken_off(self) -> bytes:

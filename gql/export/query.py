@@ -72,8 +72,9 @@ def count_query(name: str) -> str:
 def page_query(name: str, is_admin: bool) -> Selection:
     connection: Any = get_named_type(LISTS[name].type)
     node: Any = get_named_type(connection.fields["nodes"].type)
-    text, columns = _select(node, is_admin)
-    return Selection(_operation(name, f"nodes {{ {text} }} pageInfo {{ hasNextPage endCursor }}"), columns)
+    fields = _select(node, is_admin)
+    page = f"nodes {{ {fields.text} }} pageInfo {{ hasNextPage endCursor }}"
+    return Selection(_operation(name, page), fields.columns)
 
 
 def records_query(schema: GraphQLSchema, name: str) -> str:

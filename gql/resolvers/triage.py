@@ -1,7 +1,7 @@
 """The mutations: triage of one rating, or of many."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any
+from collections.abc import Iterable
+from typing import Annotated, Any, NamedTuple
 
 import strawberry
 
@@ -21,11 +21,26 @@ from ..types.triage import (
 )
 from .common import Id, read_id
 
-_Outcome = tuple[list[Any], list[UserError]]
+
+class _Outcome(NamedTuple):
+    feedbacks: list[Any]
+    errors: list[UserError]
 
 
 def _invalid(field: str, message: str) -> _Outcome:
-    return [], [UserError(code=UserErrorCode.INVALID, field=field, message=message, feedback_id=None)]
+    return _Outcome(
+        [], [UserError(code=UserErrorCode.INVALID, field=field, message=message, feedback_id=None)]
+    )
+
+
+def _not_found(field: str, id: strawberry.ID) -> UserError:
+    message = "There is no such rating."
+    return UserError(code=UserErrorCode.NOT_FOUND, field=field, message=message, feedback_id=id)
+
+
+def _conflict(field: str, id: strawberry.ID, version: int) -> UserError:
+    message = f"The rating has changed meanwhile: it is at version {version}."
+    return UserError(code=UserErrorCode.CONFLICT, field=field, message=message, feedback_id=id)
 
 
 def _changes(input: TriageInput) -> dict[str, Any]:
@@ -40,6 +55,16 @@ def _changes(input: TriageInput) -> dict[str, Any]:
     return changes
 
 
+def _own_ids(ids: Iterable[strawberry.ID]) -> dict[strawberry.ID, str]:
+    """The sender's id for each that names a rating."""
+    own_ids = {}
+    for id in ids:
+        kind, own_id = read_id(id)
+        if kind == models.Feedback.kind:
+            own_ids[id] = own_id
+    return own_ids
+
+
 async def _apply(
     info: Info,
     versions: dict[strawberry.ID, int | None],
@@ -47,34 +72,36 @@ async def _apply(
     id_field: str,
     version_field: str,
 ) -> _Outcome:
+    """`versions` has the expected version of each rating. Errors name the two fields."""
     if len(input.notes or "") > MAX_NOTES:
         return _invalid("notes", f"Notes can have {MAX_NOTES:,} characters at most.")
     if len(input.assignee or "") > MAX_ASSIGNEE:
         return _invalid("assignee", f"An assignee can have {MAX_ASSIGNEE} characters at most.")
-    own_ids = {}
-    for id in versions:
-        kind, own_id = read_id(id)
-        if kind == models.Feedback.kind:
-            own_ids[id] = own_id
+    own_ids = _own_ids(versions)
     own_versions = {own_id: versions[id] for id, own_id in own_ids.items()}
     results = await triage(info.context.caller, own_versions, _changes(input))
     info.context.after_write()
-    feedbacks, errors = [], []
+    outcome = _Outcome([], [])
     for id in versions:
-        result = results.get(own_ids.get(id, ""))
-        if not result:
-            message = "There is no such rating."
-            errors.append(
-                UserError(code=UserErrorCode.NOT_FOUND, field=id_field, message=message, feedback_id=id)
-            )
+        if own_ids.get(id) not in results:
+            outcome.errors.append(_not_found(id_field, id))
             continue
-        feedbacks.append(result.feedback)
+        result = results[own_ids[id]]
+        outcome.feedbacks.append(result.feedback)
         if result.conflict:
-            message = f"The rating has changed meanwhile: it is at version {result.feedback.triage_version}."
-            errors.append(
-                UserError(code=UserErrorCode.CONFLICT, field=version_field, message=message, feedback_id=id)
-            )
-    return feedbacks, errors
+            outcome.errors.append(_conflict(version_field, id, result.feedback.triage_version))
+    return outcome
+
+
+async def _apply_to_many(info: Info, ids: list[strawberry.ID], input: FeedbackBulkTriageInput) -> _Outcome:
+    if len(ids) > MAX_PAGE:
+        return _invalid("ids", f"One mutation can change {MAX_PAGE} ratings at most.")
+    versions: dict[strawberry.ID, int | None] = dict.fromkeys(ids)
+    if input.expected_versions is not None:
+        if len(input.expected_versions) != len(ids):
+            return _invalid("expectedVersions", "Give one version for each id, or none at all.")
+        versions.update(zip(ids, input.expected_versions, strict=True))
+    return await _apply(info, versions, input, "ids", "expectedVersions")
 
 
 @strawberry.type(description="Triage is all that the API changes; nothing here reaches the assistant.")
@@ -96,15 +123,5 @@ class Mutation:
         ids: Annotated[list[strawberry.ID], argument(f"The ratings' ids, {MAX_PAGE} at most.")],
         input: Annotated[FeedbackBulkTriageInput, argument("What to change.")],
     ) -> FeedbackBulkTriagePayload | None:
-        versions: Sequence[int | None] = (
-            [None] * len(ids) if input.expected_versions is None else input.expected_versions
-        )
-        if len(ids) > MAX_PAGE:
-            feedbacks, errors = _invalid("ids", f"One mutation can change {MAX_PAGE} ratings at most.")
-        elif len(versions) != len(ids):
-            feedbacks, errors = _invalid("expectedVersions", "Give one version for each id, or none at all.")
-        else:
-            feedbacks, errors = await _apply(
-                info, dict(zip(ids, versions, strict=True)), input, "ids", "expectedVersions"
-            )
+        feedbacks, errors = await _apply_to_many(info, ids, input)
         return FeedbackBulkTriagePayload(feedbacks=feedbacks, user_errors=errors)

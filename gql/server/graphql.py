@@ -54,7 +54,8 @@ _decoder: msgspec.json.Decoder[_Params | list[_Params]] = msgspec.json.Decoder(_
 def _from_url(request: Request) -> _Params:
     values: dict[str, Any] = dict(request.query_params)
     for name in ("variables", "extensions"):
-        values[name] = msgspec.json.decode(storable((values.get(name) or "null").encode()))
+        text = values.get(name) or "null"
+        values[name] = msgspec.json.decode(storable(text.encode()))
     return msgspec.convert(values, _Params)
 
 
@@ -133,10 +134,12 @@ class _Operations:
         return results
 
 
+def _error_codes(result: Result) -> set[str]:
+    return {error["extensions"]["code"] for error in result.get("errors", ())}
+
+
 def _status(result: Result, response_type: str) -> int:
-    codes = {error["extensions"]["code"] for error in result.get("errors", ())}
-    for code in codes:
-        GRAPHQL_ERRORS.labels(code).inc()
+    codes = _error_codes(result)
     if Code.UNAVAILABLE in codes and not result.get("data"):
         return 503
     if "data" in result or response_type != GRAPHQL_JSON or NOT_FOUND in codes:
@@ -145,12 +148,17 @@ def _status(result: Result, response_type: str) -> int:
 
 
 def _respond(answer: Result | list[Result], response_type: str) -> Response:
+    results = answer if isinstance(answer, list) else [answer]
+    for result in results:
+        for code in _error_codes(result):
+            GRAPHQL_ERRORS.labels(code).inc()
     if isinstance(answer, list):
         statuses = {_status(result, response_type) for result in answer}
         status = 503 if statuses == {503} else 200
     else:
         status = _status(answer, response_type)
-    return json_response(answer, status, RETRY_AFTER if status == 503 else None, response_type)
+    headers = RETRY_AFTER if status == 503 else None
+    return json_response(answer, status, headers, response_type)
 
 
 def _wants_page(request: Request) -> bool:

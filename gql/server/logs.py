@@ -10,12 +10,14 @@ import msgspec
 
 from ...db.redaction.credentials import scrub
 
+_MAX_CAUSES = 5
+
 
 def _describe(error: BaseException) -> list[dict[str, Any]]:
     """Where it was raised, but not its message: that may quote a record."""
     chain: list[dict[str, Any]] = []
     cause: BaseException | None = error
-    while cause and len(chain) < 5:
+    while cause and len(chain) < _MAX_CAUSES:
         frames = traceback.walk_tb(cause.__traceback__)
         stack = [f"{frame.f_globals.get('__name__')}:{line} {frame.f_code.co_name}" for frame, line in frames]
         chain.append(
@@ -25,16 +27,20 @@ def _describe(error: BaseException) -> list[dict[str, Any]]:
     return chain
 
 
+def _content(record: logging.LogRecord) -> dict[str, Any]:
+    if record.name == "roundlog":
+        return {"message": record.getMessage(), **getattr(record, "fields", {})}
+    # Another library's arguments, and the lines after its first, may be anything that it was handling.
+    first_line = str(record.msg).partition("\n")[0]
+    return {"message": scrub(first_line), "logger": record.name}
+
+
 class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        # Another library's arguments, and the lines after its first, may be anything that it was handling.
-        own = record.name == "roundlog"
-        message = record.getMessage() if own else scrub(str(record.msg).partition("\n")[0])
         entry = {
             "time": datetime.fromtimestamp(record.created, UTC),
             "level": record.levelname.lower(),
-            "message": message,
-            **(getattr(record, "fields", {}) if own else {"logger": record.name}),
+            **_content(record),
         }
         if record.exc_info and record.exc_info[1]:
             entry["error"] = _describe(record.exc_info[1])
@@ -44,9 +50,8 @@ class _Formatter(logging.Formatter):
 def configure_logging(level: str) -> None:
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(_Formatter())
-    logging.basicConfig(
-        level=logging.WARNING, handlers=[handler], force=True
-    )  # Tortoise's debug lines hold values
+    # Other libraries stay at this level, since Tortoise's debug lines hold values.
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("roundlog").setLevel(level.upper())
     logging.captureWarnings(True)
     # Every request logs a line. As the Logging HOWTO advises, do not collect what no line shows.

@@ -25,7 +25,8 @@ STATEMENTS = Counter("roundlog_read_statements", "SQL statements that GraphQL qu
 
 
 async def metrics(request: Request) -> Response:
-    if not (expected := request.state.settings.metrics_token):
+    expected = request.state.settings.metrics_token
+    if not expected:
         raise HTTPException(404, "Metrics are off; set ROUNDLOG_METRICS_TOKEN.")
     token = bearer_token(request.headers.get("authorization", ""))
     if not hmac.compare_digest(token.encode(), expected.encode()):

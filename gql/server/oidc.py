@@ -62,8 +62,9 @@ def _names_any(setting: str, held: list[str]) -> bool:
 
 def _holder_name(claims: dict[str, Any]) -> str:
     for claim in _NAME_CLAIMS:
-        for name in _texts(claims.get(claim)):
-            return name[:_MAX_NAME]
+        names = _texts(claims.get(claim))
+        if names:
+            return names[0][:_MAX_NAME]
     return "unnamed"
 
 

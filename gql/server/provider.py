@@ -24,18 +24,31 @@ _FETCH_GAP_SECONDS = 1
 _FETCH_TIMEOUT_SECONDS = 5
 _PAGE_WAIT_SECONDS = 2
 _ORIGIN = re.compile(r"https?://[A-Za-z0-9.:\[\]-]+")
+_NETWORK_ERRORS = (httpx2.HTTPError, httpx2.InvalidURL, OSError)
+_MALFORMED_ANSWER_ERRORS = (ValueError, LookupError, TypeError, AttributeError)
+
+
+async def _get_json(client: httpx2.AsyncClient, url: str) -> Any:
+    response = await client.get(url)
+    return response.raise_for_status().json()
+
+
+def _usable_forms(key: Any) -> list[jwt.PyJWK]:
+    """A key that names no algorithm has one form for each that fits its type."""
+    if key.get("use", "sig") != "sig":
+        return []
+    forms = []
+    for algorithm in ALGORITHMS:
+        if key.get("alg", algorithm) == algorithm:
+            with suppress(jwt.PyJWTError):
+                forms.append(jwt.PyJWK(key, algorithm))
+    return forms
 
 
 def _signing_keys(key_set: Any) -> list[jwt.PyJWK]:
-    """A key that names no algorithm is listed once for each that fits its type."""
     keys = []
     for key in key_set["keys"]:
-        for algorithm in ALGORITHMS:
-            if key.get("use", "sig") == "sig" and key.get("alg", algorithm) == algorithm:
-                try:
-                    keys.append(jwt.PyJWK(key, algorithm))
-                except jwt.PyJWTError:
-                    continue
+        keys += _usable_forms(key)
     if not keys:
         raise ValueError("it publishes no RSA, EC or Ed25519 signing key")
     return keys
@@ -52,33 +65,27 @@ class Provider:
         self._tried_at = self._fetched_at = -math.inf
         self._fetch: asyncio.Task[bool] | None = None
 
+    async def _discover_jwks_url(self, client: httpx2.AsyncClient) -> str:
+        """Also notes the token endpoint."""
+        discovered = await _get_json(client, f"{self._issuer}/.well-known/openid-configuration")
+        if discovered["issuer"].rstrip("/") != self._issuer:
+            raise ValueError(f"it calls itself {discovered['issuer']}; see ROUNDLOG_OIDC_ISSUER")
+        self._token_endpoint = str(discovered.get("token_endpoint"))
+        url: str = discovered["jwks_uri"]
+        if self._issuer.startswith("https:") and not url.startswith("https:"):
+            raise ValueError("its jwks_uri is not an https:// address")
+        return url
+
     async def _download(self) -> list[jwt.PyJWK]:
         async with asyncio.timeout(_FETCH_TIMEOUT_SECONDS), httpx2.AsyncClient() as client:
-            url = self._jwks_url
-            if not url:
-                answer = await client.get(f"{self._issuer}/.well-known/openid-configuration")
-                discovered = answer.raise_for_status().json()
-                if discovered["issuer"].rstrip("/") != self._issuer:
-                    raise ValueError(f"it calls itself {discovered['issuer']}; see ROUNDLOG_OIDC_ISSUER")
-                self._token_endpoint = str(discovered.get("token_endpoint"))
-                url = discovered["jwks_uri"]
-                if self._issuer.startswith("https:") and not url.startswith("https:"):
-                    raise ValueError("its jwks_uri is not an https:// address")
-            return _signing_keys((await client.get(url)).raise_for_status().json())
+            url = self._jwks_url or await self._discover_jwks_url(client)
+            return _signing_keys(await _get_json(client, url))
 
     async def _refresh(self) -> bool:
         await asyncio.sleep(max(0, self._tried_at + _FETCH_GAP_SECONDS - time.monotonic()))
         try:
             self._keys = await self._download()
-        except (
-            httpx2.HTTPError,
-            httpx2.InvalidURL,
-            OSError,
-            ValueError,
-            LookupError,
-            TypeError,
-            AttributeError,
-        ) as error:
+        except (*_NETWORK_ERRORS, *_MALFORMED_ANSWER_ERRORS) as error:
             log.warning(scrub(f"Cannot get the keys of the sign-in provider {self._issuer}: {error!r}"))
             return False
         else:

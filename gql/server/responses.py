@@ -79,7 +79,6 @@ def error_response(request: Request, error: Exception) -> Response:
         from ...db.traces.wire.status import encode_status  # rarely needed in this process
 
         as_json = media_type(request) != PROTOBUF
-        return Response(
-            encode_status(status, message, as_json=as_json), status, headers, JSON if as_json else PROTOBUF
-        )
+        body = encode_status(status, message, as_json=as_json)
+        return Response(body, status, headers, JSON if as_json else PROTOBUF)
     return json_response({"message": message}, status, headers)
