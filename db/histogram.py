@@ -28,8 +28,7 @@ def median_and_95th(histogram: bytes | None) -> tuple[int, int] | tuple[None, No
     if not histogram:
         return None, None
     entries = sorted(unpack(f">{len(histogram) // _ENTRY_BYTES}Q", histogram))
-    running = list(accumulate(entries))  # the low bits count the durations so far
-    total = _count_of(running[-1])
-    median = entries[bisect_left(running, total * 50 / 100, key=_count_of)]
-    high = entries[bisect_left(running, total * 95 / 100, key=_count_of)]
+    counted = list(accumulate(map(_count_of, entries)))  # up to and with each entry
+    median = entries[bisect_left(counted, counted[-1] * 50 / 100)]
+    high = entries[bisect_left(counted, counted[-1] * 95 / 100)]
     return _MILLISECONDS[median >> _COUNT_BITS], _MILLISECONDS[high >> _COUNT_BITS]

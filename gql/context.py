@@ -53,10 +53,10 @@ class Context:
         if self._needs:
             self.loaders.cancel()
 
-    def asks_for(self, type: str, *fields: str) -> bool:
-        """Whether the operation selects any of these fields. All are GraphQL names."""
+    def attributes_of(self, type_name: str) -> set[str]:
+        """Those that the operation reads from objects of this GraphQL type."""
         assert self._needs
-        return any((type, field) in self._needs.fields for field in fields)
+        return self._needs.attributes[type_name]
 
     def after_write(self) -> None:
         """From here on, reads go to the primary and see nothing that was loaded before."""

@@ -37,7 +37,7 @@ class Needs:
     """For a member it leaves out the admins' fields, so that no limit or timing depends on their text."""
 
     def __init__(self, executor: Executor[Any], plan: Plan, is_admin: bool) -> None:
-        self.fields: set[tuple[str, str]] = set()  # as (type, field)
+        self.attributes: defaultdict[str, set[str]] = defaultdict(set)  # that each type's fields read
         self._is_admin = is_admin
         self._columns: defaultdict[Table[Any], frozenset[str]] = defaultdict(frozenset)
         self._lists_below: dict[Link, list[Link]] = {}  # those that every use of the link asks for
@@ -53,8 +53,8 @@ class Needs:
         for step in plan.steps:
             if step.name.startswith("__") or (is_admin_only(step.field) and not self._is_admin):
                 continue
-            self.fields.add((plan.type.name, step.name))
             source = source_of(step.field) or Source()
+            self.attributes[plan.type.name].update(source.columns or [definition_of(step.field).python_name])
             if table:
                 self._columns[table] |= set(source.columns)
             for inner in step.plans(executor):

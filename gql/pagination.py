@@ -131,7 +131,7 @@ async def list_page(
     values = vars(filter) if filter else {}
     request = PageRequest(listing, window, order, values, is_admin=info.context.is_admin)
     connection = get_named_type(info._raw_info.return_type).name
-    if not info.context.asks_for(connection, "nodes", "edges", "pageInfo"):
+    if info.context.attributes_of(connection).isdisjoint({"nodes", "edges", "page_info"}):
         return Page(request)
     return await read_page(info.context.reader, request)
 

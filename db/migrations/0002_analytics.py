@@ -229,6 +229,7 @@ class Migration(migrations.Migration):
             minutes=fields.IntField(),
             omitted=ArrayField(element_type="TEXT"),
             size=fields.IntField(),
+            indexed=ArrayField(element_type="TEXT"),
         ),
         _create(
             "RollupRow",
@@ -240,6 +241,9 @@ class Migration(migrations.Migration):
             counts=ArrayField(element_type="BIGINT"),
             costs=ArrayField(element_type="NUMERIC"),
             durations=fields.BinaryField(null=True),
+            key_1=KeyField(null=True),
+            key_2=KeyField(null=True),
+            key_3=KeyField(null=True),
         ),
         ops.RunSQL(Path(__file__).with_suffix(".sql").read_text()),
         ops.RunPython(_index_stored_texts),

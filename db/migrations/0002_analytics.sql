@@ -20,7 +20,10 @@ CREATE UNIQUE INDEX rollup_span_time ON rollup_span (account_id, ends_at, source
 ALTER TABLE rollup DROP CONSTRAINT rollup_pkey, ADD PRIMARY KEY (account_id, span_id, id);
 
 ALTER TABLE rollup_row DROP CONSTRAINT rollup_row_pkey, REPLICA IDENTITY FULL, SET (toast_tuple_target = 8160);
-CREATE INDEX rollup_row_time ON rollup_row (account_id, rollup_id, starts_at);
+CREATE INDEX rollup_row_time ON rollup_row (account_id, rollup_id, starts_at) WHERE account_id > 0;
+CREATE INDEX rollup_row_key_1 ON rollup_row (account_id, rollup_id, key_1) WHERE key_1 IS NOT NULL;
+CREATE INDEX rollup_row_key_2 ON rollup_row (account_id, rollup_id, key_2) WHERE key_2 IS NOT NULL;
+CREATE INDEX rollup_row_key_3 ON rollup_row (account_id, rollup_id, key_3) WHERE key_3 IS NOT NULL;
 
 -- What the stored rows take from their rounds and calls. It comes before the new indexes, which it would slow.
 
@@ -67,6 +70,14 @@ DROP INDEX job_event_job;
 CREATE INDEX job_step_job ON job_step (account_id, job_id, started_at) WHERE job_id IS NOT NULL;
 CREATE INDEX job_approval_job ON job_approval (account_id, job_id, requested_at) WHERE job_id IS NOT NULL;
 CREATE INDEX job_event_job ON job_event (account_id, job_id, occurred_at) WHERE job_id IS NOT NULL;
+
+-- With the cost, these rank conversations and visitors without reading a round.
+DROP INDEX round_conversation;
+DROP INDEX round_visitor;
+CREATE INDEX round_conversation ON round (account_id, conversation_id, started_at) INCLUDE (cost_usd)
+    WHERE conversation_id IS NOT NULL;
+CREATE INDEX round_visitor ON round (account_id, visitor_id, started_at) INCLUDE (cost_usd)
+    WHERE visitor_id IS NOT NULL;
 
 -- For retention and erasure.
 CREATE INDEX job_step_oldest ON job_step (account_id, started_at, id) WHERE account_id > 0;

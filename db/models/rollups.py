@@ -5,13 +5,20 @@
 
 from datetime import datetime
 from decimal import Decimal
+from typing import Any
 
 from tortoise import fields
 from tortoise.contrib.postgres.fields import ArrayField
 
 from .base import Owned
-from .fields import flag, integer, long, own, own_word, sent_names, time
+from .fields import flag, integer, long, own, own_word, sent_name, sent_names, time
 from .rules import Erasure, Readers, Scrub, Search
+
+INDEXED_KEYS = ("key_1", "key_2", "key_3")
+
+
+def _indexed_key() -> Any:
+    return sent_name(Scrub.COPIED, Readers.NOBODY, Erasure.KEPT, Search.SKIPPED, null=True)
 
 
 class RollupSpan(Owned):
@@ -35,6 +42,8 @@ class Rollup(Owned):
     minutes: int = integer()  # the length of its steps; 0 if it sums the span as a whole
     omitted: list[str] = sent_names(Scrub.COPIED, Readers.NOBODY, Erasure.KEPT, Search.SKIPPED)
     size: int = integer()  # in rows
+    # The dimensions and labels that its rows have in INDEXED_KEYS too, the one with the most values first.
+    indexed: list[str] = sent_names(Scrub.COPIED, Readers.NOBODY, Erasure.KEPT, Search.SKIPPED)
 
     class Meta:
         table = "rollup"
@@ -48,6 +57,9 @@ class RollupRow(Owned):
     counts: list[int] = own(ArrayField("bigint"))
     costs: list[Decimal] = own(ArrayField("numeric"))
     durations: bytes | None = own(fields.BinaryField(null=True))  # see `db.histogram`
+    key_1: str | None = _indexed_key()
+    key_2: str | None = _indexed_key()
+    key_3: str | None = _indexed_key()
 
     class Meta:
         table = "rollup_row"

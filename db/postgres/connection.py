@@ -50,8 +50,13 @@ _ONE_PLAN = [
     Setting("enable_bitmapscan", "off"),
     Setting("enable_sort", "off"),
 ]
-_FRESH_PLAN = [Setting("plan_cache_mode", "force_custom_plan"), Setting("work_mem", "32MB")]
-_READ = [*_ALWAYS, Setting("statement_timeout", f"{READ_SECONDS}s"), Setting("random_page_cost", "1.1")]
+_FRESH_PLAN = [Setting("plan_cache_mode", "force_custom_plan")]
+_READ = [
+    *_ALWAYS,
+    Setting("statement_timeout", f"{READ_SECONDS}s"),
+    Setting("random_page_cost", "1.1"),
+    Setting("work_mem", "32MB"),
+]
 # A commit must reach the disk whatever the server's default; a stricter default stays. A writer that
 # is cut off must not hold its locks for long.
 _WRITE = [

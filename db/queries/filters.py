@@ -12,6 +12,7 @@ from tortoise.expressions import Q, ResolveContext
 
 from .. import labels
 from ..errors import InputError
+from ..models.sums import ANY_LABEL
 from ..models.tables import Table
 from ..redaction.credentials import scrub_id
 
@@ -65,6 +66,7 @@ class Where:
     def __init__(self, table: Table[Any]) -> None:
         self.table = table
         self.conditions: list[str] = []
+        self.choices: dict[str, list[Any]] = {}  # columns and labels that must have one of these values
         self._parameters = Parameterizer()
         self._parameters.values.append(None)
 
@@ -84,6 +86,12 @@ class Where:
         model = self.table.model
         criterion = Q(**lookups).resolve(ResolveContext(model, model._meta.basetable, {}, {})).where_criterion
         self.add(criterion.get_sql(PostgreSQLQuery.SQL_CONTEXT.copy(parameterizer=self._parameters)))
+        for lookup, value in lookups.items():
+            column, _, comparison = lookup.partition("__")
+            if comparison == "in":
+                self.choices[column] = value
+            elif not comparison:
+                self.choices[column] = [value]
 
 
 # A Tortoise lookup such as "status__in", or a function that adds the condition for a value.
@@ -137,6 +145,7 @@ def with_labels(where: Where, wanted: Sequence[LabelChoice]) -> None:
             )
         texts = [labels.joined(label.name, value) for value in _plain(label.values)]
         where.add(f"labels && {where.bind(texts)}::text[]")
+        where.choices[ANY_LABEL + label.name] = texts
     if wanted:
         where.add("labels <> '{}'")  # what the partial indexes ask for
 

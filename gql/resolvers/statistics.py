@@ -18,7 +18,7 @@ from ..fields import argument, field
 from ..permissions import require_admin
 from ..types import statistics as types
 from ..types.ai_actions import AiActionFilter
-from ..types.common import Period
+from ..types.common import Period, Usage
 from ..types.feedback import FeedbackFilter
 from ..types.jobs import AgentJobFilter
 from ..types.rounds import RoundFilter
@@ -75,7 +75,7 @@ def _statistic(description: str, type: Any, group_type: Any, filter_type: Any, s
             group=_group(info, statistic, group_by, label),
             filter=vars(filter) if filter else {},
             top=top,
-            percentiles=context.asks_for(type.__name__, "durationP50Ms", "durationP95Ms"),
+            wanted=context.attributes_of(type.__name__) | context.attributes_of(Usage.__name__),
             is_admin=context.is_admin,
         )
         upkeep.want(context.caller.account_id, statistic.source, question.zone)

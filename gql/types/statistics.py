@@ -99,7 +99,10 @@ class UsageStats(TimedStats):
         "Attempts of internal stages that used tokens but have no price; `internalCostUsd` lacks them."
     )
 
-    @resolver("What the platform's own stages cost on top. Null if none of their attempts has a price.")
+    @resolver(
+        "What the platform's own stages cost on top. Null if none of their attempts has a price.",
+        reads=("internal_cost_usd", "internal_priced_attempt_count"),
+    )
     @staticmethod
     def internal_cost_usd(sums: Parent[Sums]) -> Decimal | None:
         cost: Decimal = sums.internal_cost_usd
@@ -140,7 +143,10 @@ class ToolStats(TimedStats):
     retry_count: Long = field("The runs that were retries.")
     rescued_count: Long = field("The retries that succeeded.")
 
-    @resolver("The share of runs that failed, from 0 to 1. Null if there are no runs.")
+    @resolver(
+        "The share of runs that failed, from 0 to 1. Null if there are no runs.",
+        reads=("failed_count", "run_count"),
+    )
     def failed_share(self) -> float | None:
         return self.failed_count / self.run_count if self.run_count else None
 
@@ -174,7 +180,9 @@ class FeedbackStats(Stats):
     up_count: Long = field("Thumbs up.")
     down_count: Long = field("Thumbs down.")
 
-    @resolver("The share of thumbs down, from 0 to 1. Null if there are no ratings.")
+    @resolver(
+        "The share of thumbs down, from 0 to 1. Null if there are no ratings.", reads=("down_count", "count")
+    )
     def down_share(self) -> float | None:
         return self.down_count / self.count if self.count else None
 

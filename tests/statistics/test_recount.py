@@ -171,7 +171,10 @@ def hours_ago(hours):
     ids=["spring", "autumn", "recent"],
 )
 def test_every_statistic_equals_a_recount(account, monkeypatch, seed, first_day, share):
-    monkeypatch.setattr(layouts, "_SHARE", share)  # so that these few rows get the rollups of many
+    # So that these few rows get the rollups of many.
+    monkeypatch.setattr(layouts, "_SHARE_OF_ONE", share)
+    monkeypatch.setattr(layouts, "_SHARE_OF_ALL", share)
+    monkeypatch.setattr(layouts, "_WORTH_AN_INDEX", 4)
     random = Random(seed)
     records = world.records(seed, first_day, rounds=120)
     spans = world.spans(seed, first_day, rounds=25)

@@ -28,7 +28,7 @@ async def count_from_rollups(reader: Reader, listing: Listing[Any], filter: Mapp
         statement = Statement(selection.arguments)
         parts = statement.parts(selection, covers[0], [selection.source.row_count])
         sql = f"SELECT coalesce(sum({selection.source.row_count}), 0) FROM ({parts}) AS parts"
-        [[count]] = await reader.fetch(sql, *statement.arguments, filtered=True)
+        [[count]] = await reader.fetch(sql, *statement.arguments, filtered=statement.is_filtered)
         return int(count)
 
     return await read_covered(reader, [selection], edges_of(filter.get("period")), read)

@@ -18,9 +18,9 @@ _TRIES = 2
 _COUNT_SPANS = "SELECT count(*) FROM rollup_span WHERE account_id = $1 AND id = ANY($2::bigint[])"
 # For each span and step, the smallest rollup that has the columns.
 _FITTING = """
-    SELECT span.id, fitting.id, span.starts_at, span.ends_at, fitting.minutes
+    SELECT span.id, fitting.id, span.starts_at, span.ends_at, fitting.minutes, fitting.indexed
     FROM rollup_span AS span, LATERAL (
-        SELECT DISTINCT ON (minutes) id, minutes FROM rollup
+        SELECT DISTINCT ON (minutes) id, minutes, indexed FROM rollup
         WHERE account_id = $1 AND span_id = span.id AND NOT omitted && $5::text[] ORDER BY minutes, size
     ) AS fitting
     WHERE account_id = $1 AND account_id > 0 AND source = $2 AND ends_at > $3 AND starts_at < $4
@@ -33,6 +33,7 @@ class Rollup(NamedTuple):
     start: datetime
     end: datetime
     minutes: int  # the length of its steps; 0 if it sums its span as a whole
+    indexed: list[str]
 
 
 class Piece(NamedTuple):

@@ -27,7 +27,9 @@ async def top_keys(
         statement = Statement(selection.arguments)
         parts = statement.parts(selection, covers[0], measures)
         sql = f"SELECT key FROM ({parts}) AS parts WHERE {candidate} GROUP BY key ORDER BY {order}, key"
-        return await reader.fetch(f"{sql} LIMIT {top:d}", *statement.arguments, filtered=True)
+        return await reader.fetch(
+            f"{sql} LIMIT {top:d}", *statement.arguments, filtered=statement.is_filtered
+        )
 
     return [key for [key] in await read_covered(reader, [selection], [edges[0], edges[-1]], read)]
 
@@ -46,6 +48,6 @@ async def frequent_values(
         sql = f"""
             SELECT key, sum(count)::bigint FROM ({" UNION ALL ".join(parts)}) AS parts(slot, key, count)
             WHERE key IS NOT NULL GROUP BY key HAVING sum(count) > 0 ORDER BY 2 DESC, key LIMIT {first:d}"""
-        return await reader.fetch(sql, *statement.arguments, filtered=True)
+        return await reader.fetch(sql, *statement.arguments, filtered=statement.is_filtered)
 
     return [(key, count) for key, count in await read_covered(reader, selections, edges_of(period), read)]

@@ -1,10 +1,10 @@
 """The one routine behind every statistic: exact sums by interval and key."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
-from functools import cache
+from functools import lru_cache
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -12,7 +12,7 @@ import msgspec
 
 from ...enums import Interval
 from ...histogram import median_and_95th
-from ...models.sums import DURATIONS, Source
+from ...models.sums import DURATIONS
 from ..filters import Period
 from ..reader import MAX_ROWS, Reader
 from .cover import Cover, read_covered
@@ -22,8 +22,9 @@ from .ranking import top_keys
 from .selection import Selection
 from .statement import Keys, Statement, total
 
-Sums = Any  # `start`, `key`, an attribute for each measure, `duration_p50_ms` and `duration_p95_ms`
+Sums = Any  # `start`, `key`, and the wanted measures and percentiles
 
+_PERCENTILES = ("duration_p50_ms", "duration_p95_ms")
 _ROWS_A_TURN = 500  # then other requests get the event loop
 # Sending a long answer holds the event loop. An account's answers take turns, so those moments lie apart.
 _one_at_a_time: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
@@ -39,15 +40,26 @@ class Question:
     filter: Mapping[str, Any] = field(default_factory=dict)
     keys: Keys | None = None  # the group's keys to count; if left out, the `top` ones or all
     top: int | None = None
-    percentiles: bool = False
+    wanted: Collection[str] | None = None  # the attributes of `Sums`; if left out, all but the percentiles
     is_admin: bool = False
 
 
-@cache
-def _row_type(source: Source) -> type:
-    measures = [(name, Any, 0) for name in source.measures]
-    percentiles = [("duration_p50_ms", Any, None), ("duration_p95_ms", Any, None)]
-    return msgspec.defstruct("Sums", ["start", "key", *measures, *percentiles], gc=False)
+def _measures(question: Question) -> tuple[str, ...]:
+    """What must be summed. The histogram comes last."""
+    source = question.statistic.source
+    if question.wanted is None:
+        return tuple(source.measures)
+    measures = [name for name in source.measures if name in question.wanted]
+    if any(name in question.wanted for name in _PERCENTILES):
+        measures.append(DURATIONS)
+    return tuple(measures) or (source.row_count,)
+
+
+@lru_cache(maxsize=256)
+def _row_type(measures: tuple[str, ...]) -> type:
+    sums = [(name, Any, 0) for name in measures if name != DURATIONS]
+    percentiles = [(name, Any, None) for name in _PERCENTILES]
+    return msgspec.defstruct("Sums", ["start", "key", *sums, *percentiles], gc=False)
 
 
 async def _sum(
@@ -64,14 +76,16 @@ async def _sum(
         statement = Statement(selection.arguments, edges[:-1])
         parts = statement.parts(selection, covers[0], measures, keys)
         sql = f"SELECT slot, key, {totals} FROM ({parts}) AS parts GROUP BY slot, key LIMIT {MAX_ROWS + 1}"
-        return await reader.fetch(sql, *statement.arguments, filtered=True)
+        return await reader.fetch(sql, *statement.arguments, filtered=statement.is_filtered)
 
     return await read_covered(reader, [selection], edges, read, timed=DURATIONS in measures)
 
 
 async def _rows(
-    row_type: type, starts: Sequence[datetime], keys: Keys, records: Sequence[Any], percentiles: bool
+    measures: tuple[str, ...], starts: Sequence[datetime], keys: Keys, records: Sequence[Any]
 ) -> list[Sums]:
+    row_type = _row_type(measures)
+    percentiles = DURATIONS in measures
     rows: list[Sums] = [None] * (len(starts) * len(keys))
     places = {key: place for place, key in enumerate(keys)}
     for first in range(0, len(records), _ROWS_A_TURN):
@@ -100,9 +114,7 @@ async def read_stats(reader: Reader, question: Question) -> list[Sums]:
     keys = question.keys
     if question.group and question.top:
         keys = await top_keys(reader, selection, edges, question.top)
-    measures = list(source.measures)
-    if question.percentiles:
-        measures.append(DURATIONS)
+    measures = _measures(question)
     records = await _sum(reader, selection, edges, measures, keys)
 
     if question.group is None:
@@ -111,4 +123,4 @@ async def read_stats(reader: Reader, question: Question) -> list[Sums]:
         keys = sorted({record["key"] for record in records}, key=lambda key: (key is None, key))
     reader.count(len(starts) * len(keys))
     async with _one_at_a_time.setdefault(reader.account_id, asyncio.Lock()):
-        return await _rows(_row_type(source), starts, keys, records, question.percentiles)
+        return await _rows(measures, starts, keys, records)

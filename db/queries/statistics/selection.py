@@ -4,14 +4,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...models.sums import ANY_LABEL
-from ..filters import Filter, apply_filters
+from ..filters import Filter, Where, apply_filters
 from .definitions import Group, Statistic
 
 _SEARCHES = ("search", "call_search")
 
 
 def _one_of(column: str) -> Filter:
-    return lambda where, values: where.add(f"{column} = ANY({where.bind(values)}::text[])")
+    def add(where: Where, values: list[str]) -> None:
+        where.add(f"{column} = ANY({where.bind(values)}::text[])")
+        where.choices[column] = values
+
+    return add
 
 
 def _all_of(conditions: Sequence[str]) -> str:
@@ -43,6 +47,8 @@ class Selection:
         apply_filters(where, rules, on_attempts)
         self.attempt_conditions = _all_of(where.conditions)
         self.arguments = where.args  # of both
+        self.choices = where.choices
+        self.is_filtered = bool(self._filter)
 
     def rollup_columns(self) -> set[str] | None:
         """What a rollup must have kept to answer. None if only the rows can."""

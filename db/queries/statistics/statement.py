@@ -1,12 +1,14 @@
 """The SQL that sums rollups and rows alike, by interval and key."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import histogram, labels
+from ...models.rollups import INDEXED_KEYS
 from ...models.sums import DURATIONS, Source
-from .cover import Cover
+from .cover import Cover, Piece
 from .definitions import Group
 from .selection import Selection
 
@@ -37,11 +39,31 @@ def _stored_dimensions(source: Source) -> str:
     return ", ".join(columns)
 
 
+class _Index(NamedTuple):
+    key: str  # one of INDEXED_KEYS
+    name: str  # of the dimension or label that it holds
+
+
+def _best_index(piece: Piece, selection: Selection) -> _Index | None:
+    for key, name in zip(INDEXED_KEYS, piece.rollup.indexed, strict=False):
+        if name in selection.choices:
+            return _Index(key, name)
+    return None
+
+
+def _by_index(pieces: Sequence[Piece], selection: Selection) -> dict[_Index | None, list[Piece]]:
+    grouped = defaultdict(list)
+    for piece in pieces:
+        grouped[_best_index(piece, selection)].append(piece)
+    return grouped
+
+
 class Statement:
     """Collects one statement's parameters, which follow those of its filter."""
 
     def __init__(self, arguments: Sequence[Any] = (), interval_starts: Sequence[datetime] = ()) -> None:
         self.arguments = list(arguments)
+        self.is_filtered = False  # whether its best plan depends on those parameters
         self._later_starts = self.bind(interval_starts[1:], "timestamptz[]") if interval_starts[1:] else None
 
     def bind(self, value: Any, type: str) -> str:
@@ -55,10 +77,14 @@ class Statement:
         key, join = self._key(selection.group)
         rest = f"{join} WHERE {selection.attempt_conditions} AND {self._is_among(key, keys)}"
         key = f'{key} COLLATE "C" AS key'
-        sql = self._of_rows(selection, cover, measures, key, rest)
-        if cover.pieces:
-            sql += f" UNION ALL {self._of_rollups(selection, cover, measures, key, rest)}"
-        return sql
+        if not cover.pieces or (cover.gaps and selection.is_filtered):
+            self.is_filtered = True
+        parts = []
+        if cover.gaps or not cover.pieces:
+            parts.append(self._of_rows(selection, cover, measures, key, rest))
+        for index, pieces in _by_index(cover.pieces, selection).items():
+            parts.append(self._of_rollups(selection, pieces, index, measures, key, rest))
+        return " UNION ALL ".join(parts)
 
     def _slot(self, time: str) -> str:
         if self._later_starts:
@@ -119,20 +145,29 @@ class Statement:
                 LATERAL ({rows} AND {time} >= gap_start AND {time} < gap_end OFFSET 0) AS found"""
 
     def _of_rollups(
-        self, selection: Selection, cover: Cover, measures: Sequence[str], key: str, rest: str
+        self,
+        selection: Selection,
+        pieces: Sequence[Piece],
+        index: _Index | None,
+        measures: Sequence[str],
+        key: str,
+        rest: str,
     ) -> str:
         source = selection.source
         table = selection.statistic.listing.table.name  # by which the list's conditions may call it
-        ids = self.bind([piece.rollup.id for piece in cover.pieces], "bigint[]")
-        starts = self.bind([piece.start for piece in cover.pieces], "timestamptz[]")
-        ends = self.bind([piece.end for piece in cover.pieces], "timestamptz[]")
-        stored = ", ".join(_stored(source, name) for name in measures)
+        ids = self.bind([piece.rollup.id for piece in pieces], "bigint[]")
+        starts = self.bind([piece.start for piece in pieces], "timestamptz[]")
+        ends = self.bind([piece.end for piece in pieces], "timestamptz[]")
+        stored = ", ".join(f"{_stored(source, name)} AS {name}" for name in measures)
+        if index:  # such a rollup has no steps, so its piece is all of it
+            wanted = f"{index.key} = ANY({self.bind(selection.choices[index.name], 'text[]')})"
+        else:
+            wanted = "account_id > 0 AND starts_at >= piece_start AND starts_at < piece_end"
         return f"""
             SELECT found.* FROM unnest({ids}, {starts}, {ends}) AS piece(id, piece_start, piece_end),
             LATERAL (
                 SELECT {self._slot("starts_at")}, {key}, {stored} FROM (
                     SELECT *, {_stored_dimensions(source)} FROM rollup_row
-                    WHERE account_id = $1 AND rollup_id = piece.id
-                        AND starts_at >= piece_start AND starts_at < piece_end
+                    WHERE account_id = $1 AND rollup_id = piece.id AND {wanted}
                 ) AS "{table}" {rest} AND {selection.list_conditions} OFFSET 0
             ) AS found"""

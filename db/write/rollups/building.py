@@ -4,21 +4,22 @@ import asyncio
 import secrets
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from ... import histogram
-from ...models.rollups import Rollup, RollupSpan
+from ...models.rollups import INDEXED_KEYS, Rollup, RollupSpan
 from ...models.sums import ANY_LABEL, DURATIONS, Source
 from ...models.tables import table_of
 from ...postgres.connection import Connection
 from ...times import EARLIEST
-from .layouts import Layout, candidates, worthwhile
+from .layouts import Layout, candidates, to_index, worthwhile
 
 # A label past these limits stays out of a span's rollups, and is read from its rows.
 MAX_LABELS = 6
 MAX_LABEL_VALUES = 200
 _MAX_LABEL_NAMES = 200  # with more, the span's rollups keep no label
 
+_ROLLUPS = table_of(Rollup)
 _DAY = timedelta(days=1)
 _SECONDS = 600  # for one statement, in place of a read's limit
 _SETTINGS = f"SET LOCAL statement_timeout = '{_SECONDS}s'; SET LOCAL work_mem = '64MB'"
@@ -29,6 +30,13 @@ _FINISH = "UPDATE rollup_span SET built = true WHERE account_id = $1 AND id = $2
 
 class _OvertakenError(Exception):
     """A write changed the span's rows while they were being summed."""
+
+
+class _Planned(NamedTuple):
+    id: int
+    layout: Layout
+    size: int
+    indexed: list[str]  # columns
 
 
 def new_id() -> int:
@@ -58,24 +66,29 @@ class _Builder:
         if self._source.labelled:
             await self._choose_labels()
         rows, sizes = await self._measure()
-        sizes = await asyncio.to_thread(worthwhile, sizes, rows)
-        ids = {layout: new_id() for layout in sizes}
-        if not ids:
-            return
-        await self._insert_rows(ids)
-        table = table_of(Rollup)
-        rollups = [
-            table.row(
-                account_id=self._span.account_id,
-                id=id,
-                span_id=self._span.id,
-                minutes=layout.minutes,
-                omitted=self._omitted(layout),
-                size=sizes[layout],
-            )
-            for layout, id in ids.items()
-        ]
-        await table.insert(self._db, rollups)
+        value_counts = self._value_counts(sizes)
+        planned = []
+        for layout, size in (await asyncio.to_thread(worthwhile, sizes, rows)).items():
+            planned.append(_Planned(new_id(), layout, size, to_index(layout, size, value_counts)))
+        if planned:
+            await self._insert_rows(planned)
+            await _ROLLUPS.insert(self._db, [self._rollup(each) for each in planned])
+
+    def _value_counts(self, sizes: dict[Layout, int]) -> dict[str, int]:
+        """Of the columns that hold one text."""
+        texts = [dimension.name for dimension in self._source.dimensions if dimension.type == "text"]
+        return {column: sizes.get(Layout(frozenset([column])), 0) for column in (*texts, *self._kept_labels)}
+
+    def _rollup(self, planned: _Planned) -> Rollup:
+        return _ROLLUPS.row(
+            account_id=self._span.account_id,
+            id=planned.id,
+            span_id=self._span.id,
+            minutes=planned.layout.minutes,
+            omitted=self._omitted(planned.layout),
+            size=planned.size,
+            indexed=[self._name_of(column) for column in planned.indexed],
+        )
 
     async def _run(self, sql: str) -> list[Any]:
         """$1 is the account, $2 and $3 bound the span, and the name of each kept label follows."""
@@ -106,11 +119,14 @@ class _Builder:
         omitted = self._other_labels.copy()
         if not layout.timed:
             omitted.append(DURATIONS)
-        for column in self._columns():
-            if column in layout.columns:
-                continue
-            omitted.append(ANY_LABEL + self._kept_labels[column] if column in self._kept_labels else column)
+        omitted += [self._name_of(column) for column in self._columns() if column not in layout.columns]
         return omitted
+
+    def _name_of(self, column: str) -> str:
+        """As a statistic asks for it."""
+        if column in self._kept_labels:
+            return ANY_LABEL + self._kept_labels[column]
+        return column
 
     def _columns(self) -> list[str]:
         return [*(dimension.name for dimension in self._source.dimensions), *self._kept_labels]
@@ -151,9 +167,9 @@ class _Builder:
         )
         return rows, {layout: size for layout, size in zip(layouts, sizes, strict=True) if size}
 
-    def _rows_of(self, layout: Layout, id: int) -> str:
+    def _rows_of(self, planned: _Planned) -> str:
         """Its sums come from the fewest rows that have them, and its histograms from every row's bin."""
-        source = self._source
+        source, layout = self._source, planned.layout
         columns = sorted(layout.columns)
         keys = ", ".join([f"{_step(layout.minutes)} AS starts_at", *columns])
         groups = ", ".join(["starts_at", *columns])
@@ -167,24 +183,28 @@ class _Builder:
 
         values = [each.name if each.name in columns else "NULL" for each in source.dimensions]
         labels = [column for column in columns if column in self._kept_labels]
+        indexed = planned.indexed + ["NULL::text"] * (len(INDEXED_KEYS) - len(planned.indexed))
         return f"""
-            SELECT $1::int, {id:d}::bigint, starts_at, {_array(values, "text")},
+            SELECT $1::int, {planned.id:d}::bigint, starts_at, {_array(values, "text")},
                 array_remove({_array(labels, "text")}, NULL),
                 {_array([f"sum(plus_{name})" for name in source.counts], "bigint")},
                 {_array([f"sum(plus_{name})" for name in source.costs], "numeric")},
-                string_agg(durations, '')
+                string_agg(durations, ''), {", ".join(indexed)}
             FROM ({parts}) AS parts GROUP BY {groups}"""
 
-    async def _insert_rows(self, ids: dict[Layout, int]) -> None:
+    async def _insert_rows(self, planned: Sequence[_Planned]) -> None:
         source = self._source
         columns = ", ".join(self._columns())
         measures = ", ".join(f"{sql} AS plus_{name}" for name, sql in source.measures.items())
         sums = [f"sum(plus_{name})::bigint AS plus_{name}" for name in source.counts]
         sums += [f"sum(plus_{name}) AS plus_{name}" for name in source.costs]
-        rows = " UNION ALL ".join(self._rows_of(layout, id) for layout, id in ids.items())
+        rows = " UNION ALL ".join(map(self._rows_of, planned))
         await self._run(
             f"""
-            INSERT INTO rollup_row (account_id, rollup_id, starts_at, keys, labels, counts, costs, durations)
+            INSERT INTO rollup_row (
+                account_id, rollup_id, starts_at, keys, labels, counts, costs, durations,
+                {", ".join(INDEXED_KEYS)}
+            )
             WITH facts AS MATERIALIZED (
                 SELECT {source.bin or "NULL"} AS bin, {self._keys_of_row()}, {measures} FROM {self._rows}
             ), combinations AS MATERIALIZED (

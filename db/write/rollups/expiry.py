@@ -6,9 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from ...models import sums
-from ...models.rollups import RollupRow
 from ...models.sums import Source
-from ...models.tables import table_of
 from ...postgres.connection import Connection
 from ...times import EARLIEST
 from ..changes import ChangeSet
@@ -27,6 +25,8 @@ _DELETE_HOURS = """
     DELETE FROM rollup_span
     WHERE account_id = $1 AND account_id > 0 AND ends_at < $2 AND ends_at - starts_at = interval '1 hour'
     RETURNING id"""
+_DELETE_ROLLUPS = "DELETE FROM rollup WHERE account_id = $1 AND span_id = $2 RETURNING id"
+_DELETE_ROWS = "DELETE FROM rollup_row WHERE account_id = $1 AND account_id > 0 AND rollup_id = $2"
 
 
 def _changed_times(changes: ChangeSet, source: Source) -> Iterator[datetime]:
@@ -42,10 +42,8 @@ def _changed_times(changes: ChangeSet, source: Source) -> Iterator[datetime]:
 
 async def _delete_sums(db: Connection, account_id: int, spans: Iterable[Any]) -> None:
     for [span_id] in spans:
-        rollups = await db.fetch(
-            "DELETE FROM rollup WHERE account_id = $1 AND span_id = $2 RETURNING id", account_id, span_id
-        )
-        await table_of(RollupRow).delete(db, account_id, [id for [id] in rollups], by="rollup_id")
+        rollups = await db.fetch(_DELETE_ROLLUPS, account_id, span_id)
+        await db.executemany(_DELETE_ROWS, [(account_id, id) for [id] in rollups])
 
 
 async def update(changes: ChangeSet) -> None:

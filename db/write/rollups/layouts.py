@@ -1,15 +1,19 @@
 """Which combinations of dimensions and labels are worth a rollup."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
+from itertools import combinations, product
 from operator import itemgetter
 from typing import NamedTuple
 
+from ...models.rollups import INDEXED_KEYS
+
 HOUR = 60
 QUARTER = 15  # fits every time zone
-_SHARE = 0.2  # of a span's rows: so many do its rollups have together, at most
-_GAIN = 4  # a rollup is this many times smaller, at least, than the one that would be read in its place
+_SHARE_OF_ONE = 1 / 3  # of a span's rows: so many does one of its rollups have, at most
+_SHARE_OF_ALL = 3 / 4
+_GAIN = 2  # a rollup is this many times smaller, at least, than the one that would be read in its place
 _FEW = 24  # rows; no smaller rollup would be read much faster
+_WORTH_AN_INDEX = 100  # rows
 
 
 class Layout(NamedTuple):
@@ -28,8 +32,9 @@ def candidates(details: Sequence[str], facets: Sequence[str], *, stepped: bool) 
     groups += [[column] for column in (*details, *facets)]
     groups += [[*details, facet] for facet in facets]
     layouts = [Layout(frozenset(columns)) for columns in groups]
-    widest = [facets, [*details, *facets], *([*details, *pair] for pair in pairs)]
-    layouts += [Layout(frozenset(columns), timed=False) for columns in widest]
+    untimed: list[Sequence[str]] = [facets, [*details, *facets], *product(details, facets)]
+    untimed += [[*details, *pair] for pair in pairs]
+    layouts += [Layout(frozenset(columns), timed=False) for columns in untimed]
     if stepped:
         layouts += [Layout(frozenset(details), minutes) for minutes in (HOUR, QUARTER)]
         layouts += [Layout(frozenset([facet]), HOUR) for facet in facets]
@@ -55,7 +60,17 @@ def _gainful(sizes: Mapping[Layout, int]) -> list[Layout]:
 def worthwhile(sizes: Mapping[Layout, int], rows: int) -> dict[Layout, int]:
     """Given the rows that each would have, and the span's own. The largest go until the others fit."""
     sizes = _with_constants(sizes)
-    left = dict(sorted(sizes.items(), key=itemgetter(1)))
-    while sum(sizes[layout] for layout in _gainful(left)) > rows * _SHARE:
+    smallest_first = sorted(sizes.items(), key=itemgetter(1))
+    left = {layout: size for layout, size in smallest_first if size <= rows * _SHARE_OF_ONE}
+    while sum(sizes[layout] for layout in _gainful(left)) > rows * _SHARE_OF_ALL:
         left.popitem()
     return {layout: sizes[layout] for layout in _gainful(left)}
+
+
+def to_index(layout: Layout, size: int, value_counts: Mapping[str, int]) -> list[str]:
+    """Of the columns in `value_counts`, those by which a filter finds the fewest of the rollup's rows."""
+    if layout.minutes or size < _WORTH_AN_INDEX:
+        return []
+    varying = [column for column, count in value_counts.items() if count > 1 and column in layout.columns]
+    varying.sort(key=value_counts.__getitem__, reverse=True)
+    return varying[: len(INDEXED_KEYS)]
