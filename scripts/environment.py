@@ -47,7 +47,10 @@ def create() -> None:
 
 def find_pip() -> list[str | Path]:
     """Environments made by uv have no pip, and Debian's Python has no ensurepip."""
-    if works(PYTHON, "-m", "pip", "--version") or works(PYTHON, "-m", "ensurepip"):
+    if works(PYTHON, "-m", "pip", "--version"):
+        return [PYTHON, "-m", "pip"]
+    # Without the option there is no `pip` command, and in an activated .venv that would be the machine's.
+    if works(PYTHON, "-m", "ensurepip", "--default-pip"):
         return [PYTHON, "-m", "pip"]
     if works(sys.executable, "-m", "pip", "--python", PYTHON, "--version"):
         return [sys.executable, "-m", "pip", "--python", PYTHON]
