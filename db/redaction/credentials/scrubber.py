@@ -15,25 +15,24 @@ MIN_SWEPT = 12
 
 _USER_PASSWORD = re.compile(r"[^\s:]*+:(?!//)(\S++)")
 
-# Most texts hold nothing, and one pass of this tells. The last two are escapes that could hide the rest.
+_SIGNS_OF_SHAPES = [
+    shapes.KEYS,
+    shapes.SCHEMES,
+    shapes.PRIVATE_KEY,
+    shapes.WEBHOOK.replace("/", r"\\*/"),
+    r':\\*/\\*/[^\s"]*@',
+    r"(?i:bearer|basic)[ +]+[\w.~+=|:-]*\\",
+]
+_ESCAPES_THAT_HIDE_SIGNS = [
+    r"\\u00[2-7]|\\x[2-7]|%[2-7][0-9a-fA-F]",
+    r"&#|&(?:commat|colon|sol|equals|lowbar|period);",
+]
+
+# Most texts hold nothing, and one pass of this tells.
 _options = re2.Options()
 _options.encoding = re2.Options.Encoding.LATIN1
 _signs = re2.Set.SearchSet(_options)
-_signs.Add(
-    "|".join(
-        [
-            names.SIGNS,
-            shapes.KEYS,
-            shapes.SCHEMES,
-            shapes.PRIVATE_KEY,
-            shapes.WEBHOOK.replace("/", r"\\*/"),
-            r':\\*/\\*/[^\s"]*@',
-            r"(?i:bearer|basic)[ +]+[\w.~+=|:-]*\\",
-            r"\\u00[2-7]|\\x[2-7]|%[2-7][0-9a-fA-F]",
-            r"&#|&(?:commat|colon|sol|equals|lowbar|period);",
-        ]
-    ).encode()
-)
+_signs.Add("|".join([names.SIGNS, *_SIGNS_OF_SHAPES, *_ESCAPES_THAT_HIDE_SIGNS]).encode())
 _signs.Compile()
 
 

@@ -31,9 +31,9 @@ class Removed:
         self.containers: set[str] = set()  # lists and objects
 
     def add(self, text: str, hits: list[Hit]) -> None:
-        self.values.update([text[hit.start : hit.end] for hit in hits if not hit.quote])
-        for value in [text[hit.start : hit.end] for hit in hits if hit.quote]:
-            if value.startswith(("[", "{", "(")):
+        for hit in hits:
+            value = text[hit.start : hit.end]
+            if hit.quote and value.startswith(("[", "{", "(")):
                 self.containers.add(value)
             else:
                 self.values.add(value)
@@ -41,7 +41,7 @@ class Removed:
 
 STRING = r'"(?>[^"\\\0]++|\\[^\0])*+"'
 # A string or a scalar, with the colon that makes it a key; or a string that is cut off.
-_LEAF = re.compile(rf"""({STRING}|'(?>[^'\\\0]++|\\[^\0])*+'|[\w.+-]++)(\s*+:)?|["'][^\0]*+""")
+_LEAF = re.compile(rf"""(?:{STRING}|'(?>[^'\\\0]++|\\[^\0])*+'|[\w.+-]++)(?P<colon>\s*+:)?|["'][^\0]*+""")
 _SCALAR = re.compile(r"[\w.+-]+")
 _AFTER_KEY = re.compile(r'"\s{0,9}:\s{0,9}\Z')
 _BEFORE_NEXT = re.compile(r"\s{0,99}[,}]")
@@ -50,7 +50,11 @@ _by_start = attrgetter("start")
 
 def values_in(container: str) -> list[str]:
     """The strings and scalars of a list or an object, at any depth and without the keys."""
-    return [(leaf[1] or leaf[0]).strip("\"'") for leaf in _LEAF.finditer(container) if not leaf[2]]
+    values = []
+    for leaf in _LEAF.finditer(container):
+        if not leaf["colon"]:
+            values.append(leaf[0].strip("\"'"))
+    return values
 
 
 def _quote_numbers(view: View, hits: list[Hit]) -> None:
@@ -59,9 +63,10 @@ def _quote_numbers(view: View, hits: list[Hit]) -> None:
     if view.is_json or '"' not in text:
         return
     for hit in hits:
-        if hit.quote or not text[hit.start : hit.end].isdigit() or not _BEFORE_NEXT.match(text, hit.end):
+        if hit.quote or not text[hit.start : hit.end].isdigit():
             continue
-        if key := _AFTER_KEY.search(text, max(0, hit.start - 20), hit.start):
+        key = _AFTER_KEY.search(text, max(0, hit.start - 20), hit.start)
+        if key and _BEFORE_NEXT.match(text, hit.end):
             hit.quote = view.spelling(key.start())
 
 
@@ -81,8 +86,9 @@ def _whole_scalars(text: str, start: int, end: int) -> list[Hit]:
         first = part.start()
         while _SCALAR.match(text, first - 1, first):
             first -= 1
-        start = (_SCALAR.match(text, first) or part).end()
-        scalars.append(Hit(first, start, '"'))
+        whole = _SCALAR.match(text, first) or part
+        scalars.append(Hit(first, whole.end(), '"'))
+        start = whole.end()
     return scalars
 
 
@@ -90,16 +96,17 @@ def _within_values(document: str, hits: list[Hit]) -> list[Hit]:
     """Keeps JSON valid: a hit ends with its string, and one in a number takes the whole number."""
     text = blank_escapes(document) + '"'
     kept: list[Hit] = []
-    counted_to = quotes = scalar_end = 0
     next_quote = -1
+    quotes_before = 0  # before `next_quote`; an odd number means that it closes a string
+    scalar_end = 0
     for hit in sorted(hits, key=_by_start):
         start = hit.start
         if next_quote < start:
-            quotes += text.count('"', counted_to, start)
-            counted_to = next_quote = text.find('"', start)
+            quotes_before += text.count('"', max(next_quote, 0), start)
+            next_quote = text.find('"', start)
         if hit.end > next_quote:
             hit.end = next_quote
-        if quotes % 2:
+        if quotes_before % 2:
             kept.append(hit)
         elif scalars := _whole_scalars(text, max(start, scalar_end), hit.end):
             kept += scalars
@@ -118,9 +125,12 @@ def _merged(hits: list[Hit]) -> list[Hit]:
             last = hit
             merged.append(hit)
             continue
-        if hit.start == last.start and (hit.end, hit.quote) > (last.end, last.quote):
-            last.quote = hit.quote
-        last.end = max(last.end, hit.end)
+        if hit.end > last.end:
+            last.end = hit.end
+            if hit.start == last.start:
+                last.quote = hit.quote
+        elif hit.end == last.end and hit.start == last.start:
+            last.quote = max(last.quote, hit.quote)
     return merged
 
 

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left, bisect_right
 from functools import cached_property, lru_cache
 from itertools import accumulate
+from operator import sub
 
 import msgspec
 
@@ -112,18 +113,17 @@ class View:
     def read_inside(self) -> "View | None":
         """The next view, unless it would read the same."""
         parts = _split_at_escapes(self.text)
-        is_form = self.outer is None and "+" in self.text and _FORM.fullmatch(self.text)
-        if len(parts) == 1 and not (self.is_json or is_form):
-            return None
         escapes = parts[1::2]
         meanings = list(map(_meaning, escapes))
-        if meanings == escapes and not (self.is_json or is_form):
+        is_form = self.outer is None and "+" in self.text and _FORM.fullmatch(self.text)
+        if meanings == escapes and not self.is_json and not is_form:
             return None
-        inner = parts.copy()
-        inner[1::2] = meanings
-        inner[::2] = [plain.replace('"', EDGE) for plain in parts[::2]]
+        plain = [stretch.replace('"', EDGE) for stretch in parts[::2]]
         if is_form:
-            inner[::2] = [plain.replace("+", " ") for plain in inner[::2]]
+            plain = [stretch.replace("+", " ") for stretch in plain]
+        inner = parts.copy()
+        inner[::2] = plain
+        inner[1::2] = meanings
         if escapes:
             self._ends = list(accumulate(map(len, parts)))
             self._inner_ends = list(accumulate(map(len, inner)))
@@ -131,17 +131,22 @@ class View:
 
     @property
     def is_shifted(self) -> bool:
-        """Whether there are escapes here or further out, without which `origins` changes nothing."""
-        return bool(self._ends or (self.outer and self.outer.is_shifted))
+        """Whether `origins` can change a place."""
+        if self.is_json:
+            return False  # only whole values are found in it, so no place is inside an escape
+        view: View | None = self
+        while view and not view._ends:
+            view = view.outer
+        return view is not None
 
     def origins(self, positions: list[int]) -> list[int]:
-        """The same places in the original text. None of them is the middle of an escape."""
+        """The same places in the original text. One in the middle of an escape moves to its end."""
         if self._ends:
             positions = list(map(self._past_escape, positions))
         view = self.outer
         while view:
             if view._ends:
-                positions = list(map(view._from_inside, positions))
+                positions = view._from_inside(positions)
             view = view.outer
         return positions
 
@@ -166,11 +171,14 @@ class View:
             return self._ends[part]
         return position
 
-    def _from_inside(self, position: int) -> int:
-        part = bisect_right(self._inner_ends, position)
-        if part == 0:
-            return position
-        return position - self._inner_ends[part - 1] + self._ends[part - 1]
+    @cached_property
+    def _shifts(self) -> list[int]:
+        """For each part, how much later it starts here than in the next view."""
+        return [0, *map(sub, self._ends, self._inner_ends)]
+
+    def _from_inside(self, positions: list[int]) -> list[int]:
+        inner_ends, shifts = self._inner_ends, self._shifts
+        return [position + shifts[bisect_right(inner_ends, position)] for position in positions]
 
 
 def _read_views(text: str) -> list[View]:
