@@ -1,6 +1,7 @@
 """All that the price of an attempt depends on, but for its time."""
 
 from decimal import Decimal
+from itertools import product
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -63,3 +64,13 @@ class Bill(Struct, omit_defaults=True, gc=False):
     service_tier: str | None = None
     stated_cost: Decimal | None = None  # on a span
     stated_cost_is_reliable: bool = False  # its sender is known to price well
+
+
+def names_to_try(
+    served_by: str | None, provider: str | None, snapshot: str | None, model: str | None
+) -> list[tuple[str, str]]:
+    """A bill's providers and models, in the order in which a price is looked for."""
+    providers = [provider or ""]
+    if served_by is not None:
+        providers.insert(0, served_by)
+    return list(product(providers, filter(None, (snapshot, model))))

@@ -1,113 +1,24 @@
 """One edition of the list of genai-prices. That library takes a while to import, so it waits until needed."""
 
-import json
 import re
-from datetime import date, datetime
-from decimal import Decimal
+from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
 from . import spellings
-from .rates import Rates
+from .list_files import check_provider, read_providers
+from .listed_models import ListedModel
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, ModelPrice, Provider, TieredPrices
+    from genai_prices.types import Provider
 
 PRICE_LIST_URL = "https://genai-prices.pydantic.dev/v1/prices"
-
-_RATE_NAMES = {
-    "input_mtok": "input",
-    "output_mtok": "output",
-    "cache_read_mtok": "cache_read",
-    "cache_write_mtok": "cache_write",
-    "cache_write_1h_mtok": "cache_write_1h",
-    "output_reasoning_mtok": "reasoning",
-    "input_audio_mtok": "input_audio",
-    "cache_audio_read_mtok": "cache_read_audio",
-    "output_audio_mtok": "output_audio",
-    "input_image_mtok": "input_image",
-    "cache_image_read_mtok": "cache_read_image",
-    "output_image_mtok": "output_image",
-    "web_searches_kcount": "web_search",
-    "storage_searches_kcount": "file_search",
-    "requests_kcount": "request",
-}
-# Where the list looks for a service tier: flex and priority, batch, and Anthropic's fast mode.
-_TIER_KEYS = ("service_tier", "processing", "speed")
-_MAX_RATE = 10**9
-
-
-def _rate(price: "Decimal | TieredPrices", input_tokens: int) -> Decimal:
-    """Past a threshold of input, all tokens pay the higher rate."""
-    if isinstance(price, Decimal):
-        return price
-    for tier in reversed(price.tiers):
-        if input_tokens > tier.start:
-            return tier.price
-    return price.base
-
-
-def _rates(prices: "ModelPrice", input_tokens: int) -> Rates | None:
-    listed = vars(prices)
-    if listed and listed.keys().isdisjoint(("input_mtok", "output_mtok", "requests_kcount")):
-        return None
-    stated = {}
-    for key, price in listed.items():
-        if price is not None and key in _RATE_NAMES:
-            stated[_RATE_NAMES[key]] = _rate(price, input_tokens)
-    return Rates.of(stated)
-
-
-class ListedModel:
-    def __init__(self, info: "ModelInfo", *, is_resold: bool) -> None:
-        self._info = info
-        self._is_resold = is_resold  # the entry is its maker's, whose service tiers do not hold here
-        self._constant_rates = None
-        prices = info.prices
-        if not isinstance(prices, list) and all(isinstance(p, Decimal) for p in vars(prices).values()):
-            self._constant_rates = _rates(prices, 0)
-
-    def rates(self, at: datetime, input_tokens: int, service_tier: str | None) -> Rates | None:
-        if service_tier and not self._is_resold:
-            return _rates(self._info.get_prices(at, dict.fromkeys(_TIER_KEYS, service_tier)), input_tokens)
-        return self._constant_rates or _rates(self._info.get_prices(at), input_tokens)
 
 
 def load_bundled_list() -> None:
     """Spares the first request the wait."""
     import genai_prices.data  # noqa: F401
-
-
-def _read(data: bytes) -> list["Provider"]:
-    from genai_prices.types import _providers_from_raw  # the library's public way in is a download
-
-    try:
-        document = json.loads(data, parse_float=Decimal)
-        providers = document["providers"] if isinstance(document, dict) else document
-        # Extractors read API responses, and warn about units that this version does not know.
-        return _providers_from_raw([{**provider, "extractors": None} for provider in providers])
-    except (ValueError, TypeError, KeyError, RecursionError, StopIteration, AssertionError) as error:
-        reason = " ".join(str(error).splitlines()[:3])[:200]
-        raise InputError(f"This is not a price list in the JSON format of genai-prices: {reason}.") from None
-
-
-def _check_match(clause: object) -> None:
-    re.compile(getattr(clause, "regex", ""))
-    for part in [*getattr(clause, "or_", []), *getattr(clause, "and_", [])]:
-        _check_match(part)
-
-
-def _check_prices(model: "ModelInfo") -> None:
-    periods = [entry.prices for entry in model.prices] if isinstance(model.prices, list) else [model.prices]
-    if not periods:
-        raise ValueError(f"{model.id} has no prices")
-    variants = [variant.prices for variant in model.price_variants or ()]
-    for prices in periods + variants:
-        for price in filter(None, vars(prices).values()):
-            rates = [price] if isinstance(price, Decimal) else [price.base, *(t.price for t in price.tiers)]
-            if not all(0 <= rate < _MAX_RATE for rate in rates):
-                raise ValueError(f"{model.id} has an impossible price")
 
 
 class Edition:
@@ -123,7 +34,7 @@ class Edition:
         if self._data is None:
             from genai_prices.data import providers
         else:
-            providers = _read(self._data)
+            providers = read_providers(self._data)
         return {provider.id.replace("_", "-"): provider for provider in providers}
 
     @cached_property
@@ -136,20 +47,17 @@ class Edition:
         return sorted(vendors)
 
     def _model_ids(self) -> set[tuple[str, str]]:
-        return {(name, model.id) for name, provider in self._providers.items() for model in provider.models}
+        ids = set()
+        for name, provider in self._providers.items():
+            for model in provider.models:
+                ids.add((name, model.id))
+        return ids
 
     def check(self) -> int:
         """The number of models. Raises InputError if the file cannot serve as a price list."""
         count = 0
         for provider in self._providers.values():
-            try:
-                re.compile(provider.api_pattern)
-                _check_match(provider.model_match)
-                for model in provider.models:
-                    _check_match(model.match)
-                    _check_prices(model)
-            except (ValueError, re.error) as error:
-                raise InputError(f"The list's entry for {provider.id} is not valid: {error}.") from None
+            check_provider(provider)
             count += len(provider.models)
         if not count:
             raise InputError("The price list has no models.")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..errors import InputError
 from ..tomlfile import Table, read_toml, sections, text_of
 from . import spellings
-from .bills import Bill
+from .bills import Bill, names_to_try
 from .rates import Rates
 
 _PER_THOUSAND = ("web_search", "file_search", "request")
@@ -40,7 +40,7 @@ def _rate(table: Table, key: str, place: str) -> Decimal:
     with suppress(InvalidOperation):
         rate = Decimal(str(table[key]))
         if 0 <= rate <= _MAX_RATE and rate == round(rate, _MAX_PLACES):
-            return abs(rate)
+            return abs(rate)  # -0 becomes 0
     unit = "thousand" if key in _PER_THOUSAND else "million tokens"
     raise InputError(
         f"{place}: `{key}` must be US dollars per {unit}, such as 0.25: "
@@ -89,7 +89,7 @@ def parse_prices(toml_text: str) -> list[OwnPrice]:
     return prices
 
 
-def _names(sent_provider: str, sent_model: str) -> list[tuple[str, str]]:
+def _spellings(sent_provider: str, sent_model: str) -> list[tuple[str, str]]:
     """The providers and models that a price may be written for, closest first."""
     provider, model = spellings.provider_id(sent_provider), spellings.model_name(sent_model)
     names = [(provider, sent_model.strip().lower()), (provider, model)]
@@ -107,24 +107,27 @@ class OwnPrices:
         self._matching = lru_cache(maxsize=256)(self._match)
 
     def find(self, bill: Bill, day: date) -> OwnPrice | None:
-        providers = bill.served_by, bill.provider or ""
-        for price in self._matching(providers, (bill.snapshot, bill.model), bill.service_tier):
+        prices = self._matching(bill.served_by, bill.provider, bill.snapshot, bill.model, bill.service_tier)
+        for price in prices:
             if price.start <= day:
                 return price
         return None
 
     def _match(
-        self, providers: tuple[str | None, str], models: tuple[str | None, str | None], tier: str | None
+        self,
+        served_by: str | None,
+        provider: str | None,
+        snapshot: str | None,
+        model: str | None,
+        tier: str | None,
     ) -> list[OwnPrice]:
         """The closest match first, and of those the newest."""
         names: list[tuple[str | None, str]] = []
-        for provider in providers:
-            for model in models:
-                if provider is not None and model:
-                    names += _names(provider, model)
-        names += [(None, model) for _, model in names]
+        for provider_name, model_name in names_to_try(served_by, provider, snapshot, model):
+            names += _spellings(provider_name, model_name)
+        names += [(None, model_name) for _, model_name in names]
         prices = []
-        for provider, model in dict.fromkeys(names):
+        for name in dict.fromkeys(names):
             for service_tier in dict.fromkeys((tier, None)):
-                prices += self._by_subject.get(_Subject(provider, model, service_tier), [])
+                prices += self._by_subject.get(_Subject(*name, service_tier), [])
         return prices

@@ -2,11 +2,11 @@
 
 from datetime import date, datetime
 from functools import cached_property, lru_cache
-from itertools import product
 
 from . import spellings
-from .bills import Bill
-from .editions import Edition, ListedModel
+from .bills import Bill, names_to_try
+from .editions import Edition
+from .listed_models import ListedModel
 from .rates import Rates
 
 # The list carries no date. This is the day of the last entry in genai-prices 0.4.2.
@@ -15,7 +15,7 @@ _LONGEST_ADDRESS = 256
 
 
 class PriceList:
-    """The newer edition has the word. The older one is asked for the models that the newer lacks."""
+    """The newer edition goes first. The older one is asked for the models that the newer lacks."""
 
     def __init__(self, refreshed: Edition | None = None) -> None:
         self._refreshed = refreshed
@@ -39,7 +39,7 @@ class PriceList:
 
     def rates(self, bill: Bill, at: datetime) -> Rates | None:
         """None if the list lacks the model, or prices it only by other units than tokens."""
-        model = self._model((bill.served_by, bill.provider or ""), (bill.snapshot, bill.model))
+        model = self._model(bill.served_by, bill.provider, bill.snapshot, bill.model)
         if model is None:
             return None
         return model.rates(at, bill.usage.input_tokens, bill.service_tier)
@@ -55,11 +55,10 @@ class PriceList:
         return None
 
     def _find_model(
-        self, providers: tuple[str | None, str], models: tuple[str | None, str | None]
+        self, served_by: str | None, provider: str | None, snapshot: str | None, model: str | None
     ) -> ListedModel | None:
-        for provider, model, edition in product(providers, models, self.editions):
-            if provider is None or not model:
-                continue
-            if found := edition.find(provider, model):
-                return found
+        for provider_name, model_name in names_to_try(served_by, provider, snapshot, model):
+            for edition in self.editions:
+                if found := edition.find(provider_name, model_name):
+                    return found
         return None

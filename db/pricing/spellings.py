@@ -6,28 +6,24 @@ Providers are matched exactly. The list's own loose matching would take `openai-
 import re
 
 _ALIASES = {
-    alias: provider
-    for provider, aliases in {
-        "aws": "aws-bedrock amazon-bedrock amazon bedrock bedrock-converse amazon-bedrock-converse "
-        "anthropic-bedrock bedrock-anthropic",
-        "azure": "az azure-openai azureopenai azure-ai azure-ai-openai azure-ai-inference azure-ai-foundry",
-        "cloudflare": "workers-ai workersai cloudflare-workers-ai",
-        "cohere": "cohere-chat",
-        "fireworks": "fireworks-ai",
-        "google": "gcp gemini google-gla google-genai google-generative-ai google-ai google-ai-studio "
-        "google-cloud google-vertex google-vertexai google-vertex-ai vertex vertexai vertex-ai "
-        "anthropic-vertex vertex-anthropic google-anthropic-vertex",
-        "mistral": "mistral-ai mistralai",
-        "moonshotai": "moonshot moonshot-ai",
-        "openai": "openai-chat openai-responses",
-        "together": "together-ai togetherai",
-        "voyageai": "voyage voyage-ai",
-        "x-ai": "xai grok",
-        "zai": "z-ai",
-        # Frameworks and gateways, which say nothing of who served the model.
-        "": "litellm strands-agents langchain gateway vercel-ai-gateway unknown -other",
-    }.items()
-    for alias in aliases.split()
+    "aws": "aws-bedrock amazon-bedrock amazon bedrock bedrock-converse amazon-bedrock-converse "
+    "anthropic-bedrock bedrock-anthropic",
+    "azure": "az azure-openai azureopenai azure-ai azure-ai-openai azure-ai-inference azure-ai-foundry",
+    "cloudflare": "workers-ai workersai cloudflare-workers-ai",
+    "cohere": "cohere-chat",
+    "fireworks": "fireworks-ai",
+    "google": "gcp gemini google-gla google-genai google-generative-ai google-ai google-ai-studio "
+    "google-cloud google-vertex google-vertexai google-vertex-ai vertex vertexai vertex-ai "
+    "anthropic-vertex vertex-anthropic google-anthropic-vertex",
+    "mistral": "mistral-ai mistralai",
+    "moonshotai": "moonshot moonshot-ai",
+    "openai": "openai-chat openai-responses",
+    "together": "together-ai togetherai",
+    "voyageai": "voyage voyage-ai",
+    "x-ai": "xai grok",
+    "zai": "z-ai",
+    # Frameworks and gateways, which say nothing of who served the model.
+    "": "litellm strands-agents langchain gateway vercel-ai-gateway unknown -other",
 }
 _API = re.compile(r"(?:\.(?:chat|responses|messages|completions?|embeddings?|generative-ai|converse))+\Z")
 _CLOUD = re.compile(r"(az|azure|gcp|google|vertex|aws|bedrock)\.")
@@ -45,12 +41,22 @@ CLOSED_MODEL = re.compile(r"claude-|gemini-|grok-|deepseek-(?:chat|reasoner)\Z")
 OPEN_WEIGHTS = re.compile(r"gpt-oss|[-:_x]\d+(?:\.\d+)?b\b|gguf|awq|gptq|distill|:latest\Z")
 
 
+def _provider_by_alias() -> dict[str, str]:
+    providers = {}
+    for provider, aliases in _ALIASES.items():
+        providers.update(dict.fromkeys(aliases.split(), provider))
+    return providers
+
+
+_PROVIDER_BY_ALIAS = _provider_by_alias()
+
+
 def provider_id(provider: str) -> str:
     """The list's name for a provider; empty for a framework; else the name, evened out."""
     name = _API.sub("", provider.strip().lower().replace("_", "-").replace(" ", "-"))
     if cloud := _CLOUD.match(name):
         name = cloud[1]
-    return _ALIASES.get(name, name)
+    return _PROVIDER_BY_ALIAS.get(name, name)
 
 
 def model_name(model: str) -> str:

@@ -26,10 +26,9 @@ def put_bill(row: Attempt, bill: Bill) -> None:
     row.cache_write_tokens = usage.cache_write_tokens
     row.reasoning_tokens = usage.reasoning_tokens
     parts: Usage = replace(usage, **_NO_TOTALS)
-    # Only the very object that is the default is left out of the JSON.
-    details = replace(
-        bill, provider=None, model=None, snapshot=None, usage=NO_USAGE if parts == NO_USAGE else parts
-    )
+    if parts == NO_USAGE:
+        parts = NO_USAGE  # msgspec leaves a default out of the JSON only if it is the very same object
+    details = replace(bill, provider=None, model=None, snapshot=None, usage=parts)
     if details != _NO_DETAILS:
         row.bill_details = msgspec.json.encode(details).decode()
 
