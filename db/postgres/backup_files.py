@@ -16,12 +16,14 @@ from ..errors import InputError
 from ..files import written_whole
 from ..settings import Settings
 from .binaries import find_binaries
+from .migrate import listed
 
 END_OF_BLOCK = b"\\.\n"
 
 _FIRST_LINE = b"-- A backup of Roundlog. `roundlog restore` reads it.\n"
 _START_OF_BLOCK = re.compile(rb'COPY (?:.+\.)?"?(?P<table>\w+)"? \((?P<columns>[\w", ]+)\) FROM stdin;\n')
 _CHUNK_BYTES = 1 << 18
+_GZIP = b"\x1f\x8b"
 _PG_DUMP = b"PGDMP\x01"
 # By the byte that follows, which is the format's version: the oldest pg_restore that reads it.
 _OLDEST_PG_RESTORE = {b"\x0e": 15, b"\x0f": 16, b"\x10": 17}
@@ -44,8 +46,7 @@ class Block:
 
 
 def start_of_block(table: str, columns: Iterable[str]) -> bytes:
-    names = ", ".join(f'"{name}"' for name in columns)
-    return f'COPY "{table}" ({names}) FROM stdin;\n'.encode()
+    return f'COPY "{table}" ({listed(columns)}) FROM stdin;\n'.encode()
 
 
 @contextmanager
@@ -92,7 +93,7 @@ class BackupFile:
         if start == _PG_DUMP:
             programs = find_binaries(settings, _OLDEST_PG_RESTORE.get(version), or_newer=True)
             self._pg_restore = programs / "pg_restore"
-        elif not start.startswith(b"\x1f\x8b"):
+        elif not start.startswith(_GZIP):
             raise not_a_backup(path)
 
     def blocks(self, tables: Collection[str]) -> Iterator[Block]:
@@ -109,7 +110,7 @@ class BackupFile:
             block = Block(start["table"].decode(), columns, self._rows(lines))
             if block.table in tables:
                 yield block
-            for _ in block.lines:
+            for _ in block.lines:  # those that the caller has left
                 pass
 
     def _rows(self, lines: Iterator[bytes]) -> Iterator[bytes]:

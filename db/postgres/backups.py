@@ -14,7 +14,7 @@ from ..settings import Settings
 from . import citus
 from .backup_files import END_OF_BLOCK, BackupFile, not_a_backup, start_of_block, writing
 from .connection import Connection, Pool, client, outages
-from .migrate import HISTORY, applied_migrations, changing_schema, refuse_newer, tables_after
+from .migrate import HISTORY, applied_migrations, changing_schema, listed, refuse_newer, tables_after
 
 # Values have one spelling whatever the server's defaults, and a slow disk or pipe may take its time.
 _SETTINGS = """
@@ -50,7 +50,7 @@ async def back_up(path: Path) -> None:
                     " check ROUNDLOG_DATABASE_URL or ROUNDLOG_DATA_DIR."
                 )
             tables = await tables_after(applied)
-            await db.execute(f"LOCK {_listed(tables)} IN ACCESS SHARE MODE")  # an upgrade waits for the end
+            await db.execute(f"LOCK {listed(tables)} IN ACCESS SHARE MODE")  # an upgrade waits for the end
             for table in (HISTORY, *tables):
                 await _write_table(db, table, file)
 
@@ -90,7 +90,7 @@ async def restore(settings: Settings, path: Path) -> None:
         await schema.upgrade()
         if was_distributed:
             await schema.distribute()
-        await db.execute(f"ANALYZE {_listed(await tables_after(schema.applied))}")
+        await db.execute(f"ANALYZE {listed(await tables_after(schema.applied))}")
 
 
 def _migrations_of(backup: BackupFile) -> set[str]:
@@ -106,7 +106,7 @@ def _migrations_of(backup: BackupFile) -> set[str]:
 
 async def _load(db: Connection, backup: BackupFile, tables: list[str]) -> None:
     missing = set(tables)
-    await db.execute(f"TRUNCATE {_listed(tables)}")  # of rows that a migration puts in
+    await db.execute(f"TRUNCATE {listed(tables)}")  # of rows that a migration puts in
     async with _without_indexes_and_links(db, tables):
         for block in backup.blocks(tables):
             if block.table not in missing:
@@ -117,7 +117,7 @@ async def _load(db: Connection, backup: BackupFile, tables: list[str]) -> None:
         raise InputError(f"The backup lacks the table {min(missing)}; nothing was restored.")
     for [update] in await db.fetch(_SEQUENCE_UPDATES, tables):
         await db.execute(update)
-    await db.execute(f"ANALYZE {_listed(tables)}")
+    await db.execute(f"ANALYZE {listed(tables)}")
 
 
 @asynccontextmanager
@@ -129,7 +129,3 @@ async def _without_indexes_and_links(db: Connection, tables: list[str]) -> Async
     yield
     for part in parts:
         await db.execute(part["create"])
-
-
-def _listed(tables: list[str]) -> str:
-    return ", ".join(f'"{name}"' for name in tables)

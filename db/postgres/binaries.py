@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 import shutil
+import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -25,16 +26,19 @@ _USUAL_PLACES = (
 
 def _major(folder: Path) -> int:
     """0 unless the folder holds a server with the extensions that Roundlog needs."""
+    command = [str(folder / "pg_config"), "--version", "--sharedir"]
     try:
-        config = [str(folder / "pg_config"), "--version", "--sharedir"]
-        version, share = subprocess.run(
-            config, capture_output=True, text=True, check=True
-        ).stdout.splitlines()
+        answer = subprocess.run(command, capture_output=True, text=True, check=True)
     except (OSError, subprocess.CalledProcessError):
         return 0
-    match = re.search(r"\d+", version)
-    complete = (folder / "initdb").exists() and Path(share, "extension/pg_trgm.control").exists()
-    return int(match[0]) if match and complete else 0
+    version, share = answer.stdout.splitlines()
+    number = re.search(r"\d+", version)
+    is_complete = (folder / "initdb").exists() and Path(share, "extension/pg_trgm.control").exists()
+    return int(number[0]) if number and is_complete else 0
+
+
+def _is_open_to_others(folder: Path) -> bool:
+    return all(parent.stat().st_mode & stat.S_IXOTH for parent in folder.parents)
 
 
 def _candidates(settings: Settings) -> list[Path]:
@@ -43,10 +47,12 @@ def _candidates(settings: Settings) -> list[Path]:
     cached = [marker.parent / "bin" for marker in settings.cache_dir.glob("postgresql-*/complete")]
     if settings.postgres_bin == "download":
         return cached
-    installed = [folder for pattern in _USUAL_PLACES for folder in Path("/").glob(pattern)]
+    installed: list[Path] = []
+    for pattern in _USUAL_PLACES:
+        installed += Path("/").glob(pattern)
     if on_path := shutil.which("initdb"):
         folder = Path(on_path).resolve().parent
-        if os.geteuid() != 0 or all(part.stat().st_mode & 0o001 for part in folder.parents):
+        if os.geteuid() != 0 or _is_open_to_others(folder):  # under root, another user runs it
             installed.append(folder)
     return installed + cached
 
@@ -56,45 +62,47 @@ def find_binaries(settings: Settings, major: int | None = None, *, or_newer: boo
     oldest = major or OLDEST_MAJOR
     exact = major is not None and not or_newer
     found = {_major(folder): folder for folder in reversed(_candidates(settings))}
-    if suitable := [number for number in found if (number == oldest if exact else number >= oldest)]:
-        return found[min(suitable) if major else max(suitable)]
+    suitable = sorted(number for number in found if number >= oldest)
+    if exact and oldest not in suitable:
+        suitable = []
+    if suitable:
+        return found[suitable[0] if major else suitable[-1]]
     if isinstance(settings.postgres_bin, Path):
-        wanted = f"{oldest}{'' if exact else ' or newer'}"
+        wanted = str(oldest) if exact else f"{oldest} or newer"
         raise RoundlogError(f"ROUNDLOG_POSTGRES_BIN holds no PostgreSQL {wanted} with the pg_trgm extension.")
     return _download(settings.cache_dir, major or _DOWNLOAD_MAJOR)
 
 
-def _download(cache: Path, major: int) -> Path:
+async def _install(major: int, prefix: Path, cache: Path) -> None:
     import rattler  # slow to import, and needed once
 
+    packages = await rattler.solve(
+        ["conda-forge"],
+        [f"postgresql {major}.*"],
+        gateway=rattler.Gateway(cache_dir=cache / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(packages, target_prefix=prefix, cache_dir=cache / "packages", show_progress=False)
+
+
+def _download(cache: Path, major: int) -> Path:
     prefix = cache / f"postgresql-{major}"
-
-    async def install() -> None:
-        gateway = rattler.Gateway(cache_dir=cache / "index")
-        packages = await rattler.solve(
-            ["conda-forge"],
-            [f"postgresql {major}.*"],
-            gateway=gateway,
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
-        await rattler.install(
-            packages, target_prefix=prefix, cache_dir=cache / "packages", show_progress=False
-        )
-
     make_folder(cache, 0o755)
     with locked(cache / "download.lock"):
-        if not (prefix / "complete").exists():
-            print(f"Downloading PostgreSQL {major} into {cache}, once...", file=sys.stderr)
-            umask = os.umask(0o022)  # another user may have to run it
-            try:
-                with ThreadPoolExecutor(1) as thread:  # the caller may have an event loop of its own
-                    thread.submit(asyncio.run, install()).result()
-            except Exception as error:
-                raise RoundlogError(
-                    f"PostgreSQL {major} could not be downloaded ({str(error).splitlines()[0]}); "
-                    "install it, or set ROUNDLOG_DATABASE_URL."
-                ) from error
-            finally:
-                os.umask(umask)
-            (prefix / "complete").touch()
+        if (prefix / "complete").exists():
+            return prefix / "bin"
+        print(f"Downloading PostgreSQL {major} into {cache}, once...", file=sys.stderr)
+        umask = os.umask(0o022)  # another user may have to run it
+        try:
+            with ThreadPoolExecutor(1) as thread:  # the caller may have an event loop of its own
+                thread.submit(asyncio.run, _install(major, prefix, cache)).result()
+        except Exception as error:
+            reason = str(error).partition("\n")[0]
+            raise RoundlogError(
+                f"PostgreSQL {major} could not be downloaded ({reason}); "
+                "install it, or set ROUNDLOG_DATABASE_URL."
+            ) from error
+        finally:
+            os.umask(umask)
+        (prefix / "complete").touch()
     return prefix / "bin"

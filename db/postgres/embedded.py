@@ -22,6 +22,7 @@ from .binaries import find_binaries
 from .urls import parse_url
 
 _MAX_SOCKET_FOLDER = 85  # a socket's whole path must fit in about 100 bytes
+_NOT_IN_SOCKET_FOLDER = frozenset("\"'\\,:")  # these mean something in the configuration or the URL
 _SOCKET = ".s.PGSQL.5432"
 _NO_PROCESS = 1 << 23  # above any process id
 _WATCH_SECONDS = 2
@@ -52,16 +53,25 @@ def _unprivileged_user() -> pwd.struct_passwd:
     raise RoundlogError("PostgreSQL refuses to run as root; create a user named roundlog.")
 
 
+def _disown_if_stale(lock: Path) -> None:
+    """After a crash, another program may have the id in a lock file; PostgreSQL takes that for a server."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        pid, _, rest = lock.read_bytes().partition(b"\n")
+        if Path(f"/proc/{pid.decode()}/comm").read_bytes() != b"postgres\n":
+            lock.write_bytes(b"%d\n%b" % (_NO_PROCESS, rest))
+
+
 class PrivateServer:
     def __init__(self, settings: Settings, name: str) -> None:
         self._home = settings.data_dir
         self._data = self._home / name
         self._name = name
         version = self._data / "PG_VERSION"
-        self._bin = find_binaries(settings, int(version.read_text()) if version.exists() else None)
-        self._user: pwd.struct_passwd | None = None
+        major = int(version.read_text()) if version.exists() else None
+        self._bin = find_binaries(settings, major)
+        self._user: pwd.struct_passwd | None = None  # None: this process's own
         if os.geteuid() == 0:
-            self._user = pwd.getpwuid(self._data.stat().st_uid) if version.exists() else _unprivileged_user()
+            self._user = pwd.getpwuid(self._data.stat().st_uid) if major else _unprivileged_user()
 
     def _run(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
         user: dict[str, Any] = {}
@@ -85,6 +95,16 @@ class PrivateServer:
         if self._user:
             os.chown(path, self._user.pw_uid, self._user.pw_gid)
 
+    def _utf8_locale(self) -> str:
+        """One that knows the upper and lower case of every script, if the machine has any."""
+        names = self._run("locale", "-a").stdout.split()
+        utf8 = [name for name in names if name.lower().endswith(("utf8", "utf-8"))]
+        for start in ("C.", "en_US", ""):
+            for name in utf8:
+                if name.startswith(start):
+                    return name
+        return "C"
+
     def _create(self) -> None:
         """Builds the cluster beside its place, so that an interrupted start leaves nothing half made."""
         for folder in (self._home, self._bin):
@@ -97,14 +117,7 @@ class PrivateServer:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(0o700)
         self._hand_over(draft)
-        utf8 = [
-            name
-            for name in self._run("locale", "-a").stdout.split()
-            if name.lower().endswith(("utf8", "utf-8"))
-        ]
-        letters = min(
-            utf8, key=lambda name: (not name.startswith("C."), not name.startswith("en_US")), default="C"
-        )
+        letters = self._utf8_locale()
         options = ["-U", "roundlog", "-E", "UTF8", "--locale=C", f"--lc-ctype={letters}", "--data-checksums"]
         options += ["--auth-local=trust", "--auth-host=reject"]
         made = self._run(self._bin / "initdb", "-D", draft, *options)
@@ -116,7 +129,8 @@ class PrivateServer:
 
     def _socket_folder(self) -> Path:
         """A folder that only the server's user can enter, since reaching the socket is all it takes."""
-        if len(bytes(self._data)) <= _MAX_SOCKET_FOLDER and not set(str(self._data)) & set("\"'\\,:"):
+        is_short = len(bytes(self._data)) <= _MAX_SOCKET_FOLDER
+        if is_short and _NOT_IN_SOCKET_FOLDER.isdisjoint(str(self._data)):
             return self._data
         link = self._home / f"{self._name}.socket"
         if not link.exists() or link.stat().st_uid != self._data.stat().st_uid:
@@ -129,12 +143,8 @@ class PrivateServer:
         with socket.socket(socket.AF_UNIX) as probe:
             if probe.connect_ex(str(sockets / _SOCKET)) == 0:
                 return True
-        # After a crash, another program may have the id in a lock file; PostgreSQL takes that for a server.
-        for lock in (self._data / "postmaster.pid", sockets / f"{_SOCKET}.lock"):
-            with suppress(FileNotFoundError, ProcessLookupError):
-                pid, _, rest = lock.read_bytes().partition(b"\n")
-                if Path(f"/proc/{pid.decode()}/comm").read_bytes() != b"postgres\n":
-                    lock.write_bytes(b"%d\n%b" % (_NO_PROCESS, rest))
+        _disown_if_stale(self._data / "postmaster.pid")
+        _disown_if_stale(sockets / f"{_SOCKET}.lock")
         return self._pg_ctl("status")
 
     def start(self) -> str:

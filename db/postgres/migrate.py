@@ -1,6 +1,6 @@
 """Brings a database to this version's schema."""
 
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import asynccontextmanager
 from importlib import import_module
 from pkgutil import iter_modules
@@ -10,11 +10,11 @@ from tortoise.transactions import in_transaction
 
 from ..errors import InputError, RoundlogError
 from . import citus
+from .binaries import OLDEST_MAJOR
 from .connection import MIGRATIONS, Connection, Pool, outages
 
 HISTORY = "tortoise_migrations"
 _LOCK = 0x526F756E646C6F67  # "Roundlog"
-_OLDEST_SERVER = 15
 
 _ABOUT_SERVER = """
     SELECT current_setting('server_encoding') AS encoding, current_schema() AS schema,
@@ -51,7 +51,14 @@ async def tables_after(applied: Collection[str], *, by_account: bool = False) ->
     from .migrator import Migrator
 
     models = await Migrator().models_after(applied)
-    return [model.table for model in models if "account_id" in model.fields or not by_account]
+    if by_account:
+        models = [model for model in models if "account_id" in model.fields]
+    return [model.table for model in models]
+
+
+def listed(names: Iterable[str]) -> str:
+    """Tables or columns, for a statement."""
+    return ", ".join(f'"{name}"' for name in names)
 
 
 class Schema:
@@ -79,15 +86,15 @@ class Schema:
         return await citus.distribute(self.db, await tables_after(self.applied, by_account=True))
 
     async def drop(self) -> None:
-        tables = ", ".join(f'"{name}"' for name in await tables_after(self.applied))
+        tables = listed(await tables_after(self.applied))
         await self.db.execute(f"DROP TABLE {tables}; DELETE FROM {HISTORY} WHERE app = 'roundlog'")
         self.applied = set()
 
 
 async def _check_server(db: Connection) -> None:
     [server] = await db.fetch(_ABOUT_SERVER)
-    if server["major"] < _OLDEST_SERVER:
-        raise RoundlogError(f"Roundlog needs PostgreSQL {_OLDEST_SERVER} or newer, not {server['major']}.")
+    if server["major"] < OLDEST_MAJOR:
+        raise RoundlogError(f"Roundlog needs PostgreSQL {OLDEST_MAJOR} or newer, not {server['major']}.")
     if server["encoding"] != "UTF8":
         raise RoundlogError(f"The database's encoding must be UTF8, not {server['encoding']}.")
     if server["schema"] is None:
