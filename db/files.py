@@ -34,7 +34,7 @@ def written_whole(path: Path) -> Iterator[IO[bytes]]:
             yield stream
         return
     path = path.resolve()
-    path.parent.stat()
+    path.parent.stat()  # so that an error names the missing folder, and not the temporary file
     with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
         try:
             yield file

@@ -46,17 +46,20 @@ def _origin(text: str) -> str:
     parts = urlsplit(text.lower())
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/") or "*" in text:
         raise ValueError(f"has {text!r}, which is no origin such as https://app.example.com")
-    return f"{parts.scheme}://{parts.netloc}".removesuffix(":443" if parts.scheme == "https" else ":80")
+    default_port = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc}".removesuffix(default_port)
+
+
+def _words(value: object) -> object:
+    if isinstance(value, str):
+        return value.replace(",", " ").split()
+    return value
 
 
 DatabaseUrl = Annotated[str, AfterValidator(_database_url)]
 SecureUrl = Annotated[str, AfterValidator(_secure_url)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
-Origins = Annotated[
-    list[Annotated[str, AfterValidator(_origin)]],
-    NoDecode,
-    BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value),
-]
+Origins = Annotated[list[Annotated[str, AfterValidator(_origin)]], NoDecode, BeforeValidator(_words)]
 
 
 class Settings(BaseSettings):

@@ -63,7 +63,7 @@ class Attempt(Part):
     server_address: Name | None = None
     service_tier: Name | None = None
     finish_reason: FinishReason | None = None
-    first_token_ms: Tokens | None = None  # any whole number that a count can be
+    first_token_ms: Tokens | None = None  # it has the bounds of a count
 
     def __post_init__(self) -> None:
         settle_times(self, "started_at", "ended_at")

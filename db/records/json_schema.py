@@ -4,6 +4,7 @@ It walks msgspec's description of the types because `msgspec.json.schema` raises
 and would be stricter than the server about ids, enums and decimals.
 """
 
+import re
 from typing import Any
 
 from msgspec import inspect
@@ -37,10 +38,14 @@ def _given(**keywords: Any) -> Schema:
     return {name: value for name, value in keywords.items() if value is not None}
 
 
+def _in_any_case(name: str) -> str:
+    return re.sub("[A-Z]", lambda letter: f"[{letter[0]}{letter[0].lower()}]", name)
+
+
 def _words(names: list[str]) -> Schema:
-    """In any letter case. `examples` gives editors something to offer."""
-    spelt = ("".join(f"[{c}{c.lower()}]" if c.isalpha() else c for c in name) for name in names)
-    return {"type": "string", "pattern": f"^({'|'.join(spelt)})$", "examples": names}
+    """`examples` gives editors something to offer."""
+    choices = "|".join(map(_in_any_case, names))
+    return {"type": "string", "pattern": f"^({choices})$", "examples": names}
 
 
 def _field(field: inspect.Field, definitions: Schema) -> Schema:

@@ -21,10 +21,10 @@ MAX_ITEM_VALUES = 1_000_000  # in a record, a span or a log record, which is par
 BODY_TOO_COMPLEX = f"A request can hold {MAX_BODY_VALUES:,} values at most; send smaller batches."
 
 _BOM = b"\xef\xbb\xbf"
-_NO_MARKS = bytes(set(range(256)) - set(b'",[{'))
+_ALL_BUT_MARKS = bytes(set(range(256)) - set(b'",[{'))
 _CHUNK = 1 << 18
 
-_SUSPECT = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])")
+_NUL_OR_SURROGATE = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])")
 # An escaped backslash and a whole surrogate pair are matched too, so that they are passed over.
 _ESCAPES = re.compile(
     rb"(\\\\|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})|\\u(?:0000|[dD][89a-fA-F][0-9a-fA-F]{2})"
@@ -34,7 +34,7 @@ _ESCAPES = re.compile(
 def storable(json: bytes) -> bytes:
     """The JSON without a byte order mark, and with U+FFFD for each NUL and lone surrogate."""
     json = json.removeprefix(_BOM)
-    if not _SUSPECT.search(json):
+    if not _NUL_OR_SURROGATE.search(json):
         return json
     mended = bytearray(json)  # `sub` would keep an object for every match
     for match in _ESCAPES.finditer(json):
@@ -45,7 +45,7 @@ def storable(json: bytes) -> bytes:
 
 def _count_values(json: bytes) -> int:
     """A value follows each comma and opening bracket that is outside a string."""
-    marks = json.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NO_MARKS)
+    marks = json.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _ALL_BUT_MARKS)
     count = quotes = 0
     for start in range(0, len(marks), _CHUNK):
         between_quotes = marks[start : start + _CHUNK].split(b'"')
@@ -74,7 +74,8 @@ def _to_id(_: type, value: object) -> Id:
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise TypeError("Expected a string or a number")
-    if not 0 < len(text := Id(value)) <= MAX_NAME:
+    text = Id(value)
+    if not 0 < len(text) <= MAX_NAME:
         raise ValueError(f"Expected 1 to {MAX_NAME} characters")
     return text
 
@@ -115,16 +116,20 @@ def split_lines(body: bytes) -> Sequence[bytes]:
     return lines
 
 
+def _with_decoded(part: Any, field: str) -> Any:
+    """A copy with a value in place of the field's raw JSON."""
+    if part is None:
+        return None
+    value = _values.decode(getattr(part, field))
+    return msgspec.structs.replace(part, **{field: value})
+
+
 def _digest(record: AnyRecord) -> int:
     """Equal for records that say the same, however their JSON is spaced, ordered or escaped."""
-
-    def settled(part: Any, field: str) -> Any:
-        return part and msgspec.structs.replace(part, **{field: _values.decode(getattr(part, field))})
-
     if isinstance(record, records.JobEvent):
-        record = settled(record, "data")
+        record = _with_decoded(record, "data")
     elif isinstance(record, records.ToolRun):
-        request, response = settled(record.request, "body"), settled(record.response, "body")
+        request, response = _with_decoded(record.request, "body"), _with_decoded(record.response, "body")
         record = msgspec.structs.replace(record, request=request, response=response)
     return int.from_bytes(blake2b(_canonical.encode(record), digest_size=8).digest(), signed=True)
 

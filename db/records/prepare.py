@@ -53,19 +53,19 @@ def _header_list(headers: Headers | None) -> str | None:
     return msgspec.json.encode(pairs).decode()
 
 
-def _rename_round(values: Values) -> None:
+def _round_columns(values: Values) -> None:
     values["sent_status"] = values.pop("status")
     values["sent_ended_at"] = values.pop("ended_at")
 
 
-def _rename_call(record: records.Call, values: Values) -> None:
+def _call_columns(record: records.Call, values: Values) -> None:
     del values["attempts"]
     values["internal"] = bool(record.internal)
     values["purpose"] = record.purpose or Purpose.OTHER
     values["tool_names"] = record.tool_names or []
 
 
-def _rename_tool_run(record: records.ToolRun, values: Values) -> None:
+def _tool_run_columns(record: records.ToolRun, values: Values) -> None:
     for name in ("attempt", "ended_at", "request", "response"):
         del values[name]
     values["toolkit"] = record.toolkit or None
@@ -86,7 +86,7 @@ def _rename_tool_run(record: records.ToolRun, values: Values) -> None:
         values["response_body"] = body_text(response.body)
 
 
-def _rename_feedback(record: records.Feedback, values: Values) -> None:
+def _feedback_columns(record: records.Feedback, values: Values) -> None:
     values["reason"] = record.reason or None
     values["withdrawn"] = bool(record.withdrawn)
     if record.withdrawn:
@@ -105,13 +105,13 @@ def _values(record: records.AnyRecord) -> Values:
         values["id"] = _part_id(record.job_id, record.id)
     match record:
         case records.Round():
-            _rename_round(values)
+            _round_columns(values)
         case records.Call():
-            _rename_call(record, values)
+            _call_columns(record, values)
         case records.ToolRun():
-            _rename_tool_run(record, values)
+            _tool_run_columns(record, values)
         case records.Feedback():
-            _rename_feedback(record, values)
+            _feedback_columns(record, values)
         case records.JobApproval(step_id=str(step_id)):
             values["step_id"] = _part_id(record.job_id, step_id)
         case records.JobEvent():

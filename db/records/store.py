@@ -1,7 +1,7 @@
 """Stores native records, so that any order and any repeat give the same result."""
 
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,6 +12,7 @@ from ..models import Feedback, Round
 from ..models.tables import BY_KIND, TRIAGE_CHANGES, changed
 from ..write.batch import Batch, write
 from ..write.locks import Key
+from ..write.triage import history_entry
 from .parsing import parse_record
 from .prepare import Prepared, Preparer
 
@@ -79,51 +80,45 @@ async def with_triage_of(batch: Batch, old: Feedback, new: Feedback) -> Feedback
     if turned_down and old.triage_state == TriageState.DISMISSED:
         rating.triage_state = TriageState.OPEN
         rating.triage_version += 1
-        change = TRIAGE_CHANGES.row(
-            account_id=batch.account_id,
-            feedback_id=rating.id,
-            version=rating.triage_version,
-            changed_at=datetime.now(UTC),
-            changed_by=REOPENED_BY,
-            reopened=True,
-            state=rating.triage_state,
-            notes=rating.triage_notes,
-            assignee=rating.triage_assignee,
-        )
-        await TRIAGE_CHANGES.insert(batch.db, [change])
+        await TRIAGE_CHANGES.insert(batch.db, [history_entry(rating, REOPENED_BY, reopened=True)])
     return rating
+
+
+async def _put_news(batch: Batch, request: Request, current: dict[Key, Any]) -> Receipt:
+    """`current` has the newest row under each key, and is kept so."""
+    receipt = Receipt(rejected=list(request.rejected))
+    for index, prepared in request.records.items():
+        row: Any = prepared.row
+        old = current.get((row.kind, row.id))
+        try:
+            is_news = _is_news(row, old)
+        except InputError as error:
+            receipt.rejected.append(Rejection(index, str(error)))
+            continue
+        if not is_news:
+            receipt.duplicates += 1
+            continue
+        if old and row.kind == Feedback.kind:
+            row = await with_triage_of(batch, old, row)
+        current[row.kind, row.id] = row
+        batch.put(row, prepared.attempts)
+        receipt.accepted += 1
+    receipt.rejected.sort(key=lambda rejection: rejection.index)
+    return receipt
 
 
 async def merge(batch: Batch, requests: Sequence[Request]) -> list[Receipt]:
     """Puts the records that are news. The requests stay as they are, so that this can run again."""
-    rows = [prepared.row for request in requests for prepared in request.records.values()]
+    rows = []
+    for request in requests:
+        rows += [prepared.row for prepared in request.records.values()]
     await batch.lock_rows(rows)
     current: dict[Key, Any] = {}
     for kind, table in BY_KIND.items():
         stored = await batch.load(table, [row.id for row in rows if row.kind == kind])
-        current.update(((kind, id), row) for id, row in stored.items())
-
-    receipts = []
-    for request in requests:
-        receipt = Receipt(rejected=list(request.rejected))
-        for index, prepared in request.records.items():
-            row: Any = prepared.row
-            old = current.get((row.kind, row.id))
-            try:
-                if not _is_news(row, old):
-                    receipt.duplicates += 1
-                    continue
-            except InputError as error:
-                receipt.rejected.append(Rejection(index, str(error)))
-                continue
-            if old and row.kind == Feedback.kind:
-                row = await with_triage_of(batch, old, row)
-            current[row.kind, row.id] = row
-            batch.put(row, prepared.attempts)
-            receipt.accepted += 1
-        receipt.rejected.sort(key=lambda rejection: rejection.index)
-        receipts.append(receipt)
-    return receipts
+        for id, row in stored.items():
+            current[kind, id] = row
+    return [await _put_news(batch, request, current) for request in requests]
 
 
 def read(preparer: Preparer, items: Iterable[bytes | msgspec.Raw]) -> Request:
@@ -135,8 +130,9 @@ def read(preparer: Preparer, items: Iterable[bytes | msgspec.Raw]) -> Request:
         except InputError as error:
             request.rejected.append(Rejection(index, str(error)))
             continue
-        request.records[index] = preparer.rows(record)
-        request.records[index].row.digest = digest
+        prepared = preparer.rows(record)
+        prepared.row.digest = digest
+        request.records[index] = prepared
     return request
 
 

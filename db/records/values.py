@@ -53,13 +53,17 @@ def settle_times(record: Struct, *names: str) -> None:
             raise ValueError(f"`{spelt(name)}` must be in the years 1970 to 2999")
         if time and time.tzinfo is not UTC:
             setattr(record, name, time.astimezone(UTC))
-    if len(times) > 1 and times[0] and times[1] and times[1] < times[0]:
+    if len(times) < 2:
+        return
+    start, end = times[:2]
+    if start and end and end < start:
         raise ValueError(f"`{spelt(names[1])}` is before `{spelt(names[0])}`")
 
 
 def settle_numbers(record: Struct, *names: str) -> None:
     for name in names:
-        if type(number := getattr(record, name)) is float:
+        number = getattr(record, name)
+        if type(number) is float:
             setattr(record, name, int(number))
 
 

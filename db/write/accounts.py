@@ -70,11 +70,11 @@ async def list_tokens(account: Account | None) -> list[Token]:
 
 async def revoke_token(which: str, account: Account | None) -> Token:
     """`which` is the token itself, its number or its name."""
-    matches = [
-        token
-        for token in await list_tokens(account)
-        if not token.revoked_at and (which in (str(token.id), token.name) or token.sha256 == _sha256(which))
-    ]
+    matches = []
+    for token in await list_tokens(account):
+        is_meant = which in (str(token.id), token.name) or token.sha256 == _sha256(which)
+        if is_meant and not token.revoked_at:
+            matches.append(token)
     if len(matches) != 1:
         count = "More than one" if matches else "No"
         raise InputError(f"{count} active token matches; give its number from `roundlog token list`.")

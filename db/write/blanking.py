@@ -22,8 +22,8 @@ RETENTION = ""  # the key of retention's mark
 MARKS = table_of(ErasureMark)
 
 _SHORTEST_ID_IN_NAME = 3  # a shorter id names nobody, and would match by chance
-_SENDERS = (Erasure.TAKEN, Erasure.FINDS_VISITOR, Erasure.FINDS_CONVERSATION)
-_ALL = (*_SENDERS, Erasure.TAKEN_ONCE)
+_SENT = (Erasure.TAKEN, Erasure.FINDS_VISITOR, Erasure.FINDS_CONVERSATION)
+_ALL = (*_SENT, Erasure.TAKEN_ONCE)  # also what the team wrote, which it may write anew
 # Parts that are no records, such as triage history. Attempts are blanked in memory with their call.
 _PARTS = [table_of(model) for model in OWNED if not issubclass(model, Recorded | Attempt)]
 
@@ -95,12 +95,13 @@ class Blanking:
 
     async def load(self) -> None:
         db, account_id = self._changes.db, self._changes.account_id
-        first_marks = await db.fetch(
+        # Retention's key sorts first, so two rows tell whether there is any other.
+        marks = await db.fetch(
             "SELECT key, before FROM erasure_mark WHERE account_id = $1 ORDER BY key LIMIT 2", account_id
         )
-        before = dict(map(tuple, first_marks))
-        self._texts_since = before.pop(RETENTION, None)
-        if not before:
+        first_marks = {mark["key"]: mark["before"] for mark in marks}
+        self._texts_since = first_marks.pop(RETENTION, None)
+        if not first_marks:
             return  # as in most accounts
         keys = set()
         for changes in self._changes.by_kind.values():
@@ -147,7 +148,8 @@ class Blanking:
             if row.erased and not (old and old.erased):
                 newly_erased.add(row.id)
                 self._changes.cleared.add((row.kind, row.id))
-            _empty(row, _ALL if (row.kind, row.id) in self._changes.cleared else _SENDERS)
+            is_cleared_now = (row.kind, row.id) in self._changes.cleared
+            _empty(row, _ALL if is_cleared_now else _SENT)
             if row.erased and old:
                 _keep_removed_people(row, old)
             if row.erased and self._people:
@@ -178,18 +180,20 @@ class Blanking:
 
     async def save(self) -> None:
         """Blanks the parts that are no records, and marks the erased rows that go."""
-        db, account_id = self._changes.db, self._changes.account_id
         gone = []
         for kind, changes in self._changes.by_kind.items():
-            gone += [public_id(old) for old, new in changes.pairs() if old and old.erased and not new]
-            ids = [id for id in changes.wanted if (kind, id) in self._changes.cleared]
-            if not ids:
-                continue
-            for table, parent in children_of(kind, _PARTS):
-                if columns := _taken(table, _ALL):
-                    emptied = ", ".join(f'"{column}" = DEFAULT' for column in columns)
-                    where = f'account_id = $1 AND "{parent.indexed_column}" = $2'
-                    await db.executemany(
-                        f'UPDATE "{table.name}" SET {emptied} WHERE {where}', [(account_id, id) for id in ids]
-                    )
-        await leave_marks(db, account_id, gone)
+            for old, new in changes.pairs():
+                if old and old.erased and not new:
+                    gone.append(public_id(old))
+            cleared_ids = [id for id in changes.wanted if (kind, id) in self._changes.cleared]
+            if cleared_ids:
+                await self._blank_parts(kind, cleared_ids)
+        await leave_marks(self._changes.db, self._changes.account_id, gone)
+
+    async def _blank_parts(self, kind: str, ids: list[str]) -> None:
+        keys = [(self._changes.account_id, id) for id in ids]
+        for table, parent in children_of(kind, _PARTS):
+            emptied = ", ".join(f'"{column}" = DEFAULT' for column in _taken(table, _ALL))
+            if emptied:
+                where = f'account_id = $1 AND "{parent.indexed_column}" = $2'
+                await self._changes.db.executemany(f'UPDATE "{table.name}" SET {emptied} WHERE {where}', keys)

@@ -105,18 +105,22 @@ class _Texts:
 
     def mask(self, masker: Masker) -> None:
         """What is masked in the body also goes from the error and the headers, which may quote it."""
-        toolkit, kinds = self._row.toolkit, self._plan.texts
+        toolkit = self._row.toolkit
         body = None
-        for column in [column for column in self._texts if kinds[column] is Scrub.RESPONSE_BODY]:
+        for column in self._columns(Scrub.RESPONSE_BODY):
             body = self._texts[column]
             self._keep_masked(column, masker.mask(body, toolkit))
-        for column in [column for column in self._texts if kinds[column] is Scrub.RESPONSE_ERROR]:
+        for column in self._columns(Scrub.RESPONSE_ERROR):
             self._keep_masked(column, masker.mask_error(self._texts[column], toolkit, body))
         for column, headers in self._headers.items():
-            if self._plan.headers[column] is Scrub.RESPONSE_HEADERS:
-                headers[:] = [
-                    (name, masker.mask_error(value, toolkit, body) or "") for name, value in headers
-                ]
+            if self._plan.headers[column] is not Scrub.RESPONSE_HEADERS:
+                continue
+            for index, (name, value) in enumerate(headers):
+                headers[index] = name, masker.mask_error(value, toolkit, body) or ""
+
+    def _columns(self, kind: Scrub) -> list[str]:
+        """Those of this kind that have a text."""
+        return [column for column in self._texts if self._plan.texts[column] is kind]
 
     def _keep_masked(self, column: str, masked: str | None) -> None:
         if masked is not None:
@@ -136,9 +140,12 @@ class _Texts:
         for column, text in self._texts.items():
             whole = sweep(text)
             flag = _CUT_FLAGS.get(self._plan.texts[column])
-            kept = cut(whole, "" if flag else CUT_MARK)
+            if flag is None:
+                setattr(self._row, column, cut(whole))
+                continue
+            kept = cut(whole, mark="")  # a body gets a flag in place of the mark
             setattr(self._row, column, kept)
-            if flag and kept is not whole:
+            if kept is not whole:
                 setattr(self._row, flag, True)
 
 

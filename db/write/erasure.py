@@ -20,7 +20,8 @@ async def _erase_some(batch: Batch, keys: list[Key], reach: Reach, staging: Stag
     for row in rows:
         batch.erase(row, people)
     staged = await staging.erase(batch, keys, people)
-    if staged or len(reach.absent) < reach.size:  # else the id was mistyped
+    has_rows = len(reach.absent) < reach.size
+    if staged or has_rows:  # a mistyped id leaves no mark
         absent = [f"{kind}:{id}" for kind, id in reach.absent.intersection(keys)]
         await leave_marks(batch.db, batch.account_id, absent)
     return staged
@@ -40,4 +41,4 @@ async def erase(
         work = partial(_erase_some, keys=keys, reach=reach, staging=staging)
         counts[STAGED] += await write(account_id, work, exclusive=True)
         advance(len(keys))
-    return +counts
+    return +counts  # without the zeros

@@ -45,19 +45,22 @@ async def keys_to_lock(
     for rating in ratings:
         if rating.call_id and known.isdisjoint(_meanings(Call.kind, rating.call_id)):
             raise NeedsAccountError  # the call may be on its way, and neither writer would see the other
-    return keys + [key for call in calls for key in guards_of(call)]
+    for call in calls:
+        keys += guards_of(call)
+    return keys
 
 
-async def _take_in(feedbacks: Changes[Feedback], by: str, kind: str, ids: Iterable[str]) -> None:
-    """Lets the stored ratings of these records change with them."""
-    keys = {meaning for id in ids for meaning in _meanings(kind, id)}
-    await feedbacks.take_in(by, keys)
+def _all_meanings(kind: str, ids: Iterable[str | None]) -> set[str]:
+    meanings = set()
+    for id in ids:
+        meanings.update(_meanings(kind, id))
+    return meanings
 
 
 async def _link(changes: ChangeSet) -> None:
     ratings = changes.feedbacks.rows()
-    await changes.calls.fetch(id for rating in ratings for id in _meanings(Call.kind, rating.call_id))
-    await changes.rounds.fetch(id for rating in ratings for id in _meanings(Round.kind, rating.round_id))
+    await changes.calls.fetch(_all_meanings(Call.kind, (rating.call_id for rating in ratings)))
+    await changes.rounds.fetch(_all_meanings(Round.kind, (rating.round_id for rating in ratings)))
     for rating in ratings:
         rating.rated_call_id = _meant(changes.calls, rating.call_id)
         rating.rated_round_id = _meant(changes.rounds, rating.round_id)
@@ -68,14 +71,18 @@ async def _link(changes: ChangeSet) -> None:
 
 async def follow_calls(changes: ChangeSet) -> None:
     """Links ratings to what their sender named, so that erasure can reach them."""
-    await _take_in(changes.feedbacks, "rated_call_id", Call.kind, changes.calls.wanted)
+    await changes.feedbacks.take_in("rated_call_id", _all_meanings(Call.kind, changes.calls.wanted))
     await _link(changes)
 
 
 async def follow_rounds(changes: ChangeSet) -> None:
     """Once the rounds are worked out: a rating that names only a round is about that round's answer."""
-    moved = [(after or before) for before, after in changes.rounds.pairs()]
-    await _take_in(changes.feedbacks, "rated_round_id", Round.kind, (round.id for round in moved if round))
+    changed_ids = []
+    for before, after in changes.rounds.pairs():
+        round = after or before
+        if round:
+            changed_ids.append(round.id)
+    await changes.feedbacks.take_in("rated_round_id", _all_meanings(Round.kind, changed_ids))
     await _link(changes)
     ratings = changes.feedbacks.rows()
     await changes.rounds.fetch(rating.rated_round_id for rating in ratings if rating.rated_round_id)
@@ -83,11 +90,15 @@ async def follow_rounds(changes: ChangeSet) -> None:
         round = changes.rounds.get(rating.rated_round_id)
         if round and not rating.rated_call_id:
             rating.rated_call_id = round.answer_call_id
+    await _copy_from_calls(changes, ratings)
+
+
+async def _copy_from_calls(changes: ChangeSet, ratings: Collection[Feedback]) -> None:
     await changes.calls.fetch(rating.rated_call_id for rating in ratings if rating.rated_call_id)
     for rating in ratings:
         call = changes.calls.get(rating.rated_call_id)
         if call is None or call.internal:
-            call = CALLS.row()
+            call = CALLS.row()  # an empty one
         rating.model = call.model
         rating.models = call.models
         rating.tool_names = call.tool_names

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ..errors import InputError
@@ -48,7 +49,7 @@ class Reach:
 
     def records(self) -> list[Key]:
         """Those that have a row."""
-        return [key for family in self.families for key in family if key not in self.absent]
+        return [key for key in chain.from_iterable(self.families) if key not in self.absent]
 
     def counts(self) -> Counter[str]:
         found = Counter(kind for kind, _ in self.records())
@@ -71,13 +72,21 @@ class Reach:
 
 
 def _spellings(id: str) -> set[str]:
-    """An id that holds a credential is stored without it, unless it is from 0.1.0."""
+    """An id that holds a credential is stored without it, but 0.1.0 stored it whole."""
     id = id.replace("\0", "\ufffd")
     return {id, scrub_id(id)}
 
 
 def _id_columns(table: Table[Any]) -> frozenset[str]:
     return frozenset(column for column, rule in table.rules.items() if rule.scrub is Scrub.ID)
+
+
+def _keys(rows: Iterable[Any]) -> list[Key]:
+    return [(row.kind, row.id) for row in rows]
+
+
+def _ids(kind: str, keys: Iterable[Key]) -> list[str]:
+    return [id for key_kind, id in keys if key_kind == kind]
 
 
 class _Search:
@@ -117,7 +126,7 @@ class _Search:
         conversations = {round.conversation_id for round in rounds if round.conversation_id}
         neighbours = await self._naming(Erasure.FINDS_CONVERSATION, conversations)
 
-        keys = [(row.kind, row.id) for row in neighbours if not getattr(row, "visitor_id", None)]
+        keys = _keys(row for row in neighbours if not getattr(row, "visitor_id", None))
         keys += [(Round.kind, id) for id in rated_ids]
         for rating in ratings:
             if rating.rated_call_id and not rating.rated_round_id:
@@ -125,34 +134,36 @@ class _Search:
         for id in ids:
             staged = await self._staging.records_of(self._batch, visitor_id=id)
             keys += await self._without_others_rounds(staged, ids)
-        return keys + [(row.kind, row.id) for row in own]
+        return keys + _keys(own)
 
     async def _without_others_rounds(self, keys: set[Key], visitor_ids: set[str]) -> list[Key]:
-        rounds = await self._rows(ROUNDS, "id", (id for kind, id in keys if kind == Round.kind))
-        others = {(round.kind, round.id) for round in rounds if round.visitor_id not in (None, *visitor_ids)}
-        return sorted(keys - others)
+        rounds = await self._rows(ROUNDS, "id", _ids(Round.kind, keys))
+        others = _keys(round for round in rounds if round.visitor_id not in (None, *visitor_ids))
+        return sorted(keys.difference(others))
 
     async def conversation(self, ids: set[str]) -> list[Key]:
         keys: list[Key] = []
         for id in ids:
             keys += await self._staging.records_of(self._batch, conversation_id=id)
-        return keys + [(row.kind, row.id) for row in await self._naming(Erasure.FINDS_CONVERSATION, ids)]
+        return keys + _keys(await self._naming(Erasure.FINDS_CONVERSATION, ids))
 
     async def record(self, public_id: str) -> list[Key]:
         kind, id = split_id(public_id)
         if kind not in BY_KIND:
             raise InputError("A record's id starts with its type, as in violation:x-1 or round:r-1001.")
         rows = await self._rows(BY_KIND[kind], "id", _spellings(id))
-        return [(kind, row.id) for row in rows] or [(kind, scrub_id(id))]
+        if not rows:
+            return [(kind, scrub_id(id))]
+        return _keys(rows)
 
     async def with_parts(self, roots: list[Key]) -> Reach:
         families: dict[Key, list[Key]] = {root: [root] for root in roots}
         root_of = {root: root for root in families}
         absent = set(families)
         for kind, table in BY_KIND.items():  # parents first
-            found = await self._rows(table, "id", (id for root_kind, id in families if root_kind == kind))
-            absent.difference_update((kind, row.id) for row in found)
-            ids = [id for known_kind, id in root_of if known_kind == kind]
+            found = await self._rows(table, "id", _ids(kind, families))
+            absent.difference_update(_keys(found))
+            ids = _ids(kind, root_of)
             for part_table, parent in children_of(kind, self._part_tables):
                 for part in await self._rows(part_table, parent.indexed_column, ids):
                     key = part.kind, part.id
@@ -185,6 +196,6 @@ async def load(batch: Batch, keys: Collection[Key]) -> list[Any]:
     """The rows that exist. The batch must have the account to itself."""
     rows: list[Any] = []
     for kind, table in BY_KIND.items():
-        found = await batch.load(table, [id for key_kind, id in keys if key_kind == kind])
+        found = await batch.load(table, _ids(kind, keys))
         rows += found.values()
     return rows

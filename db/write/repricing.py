@@ -80,15 +80,21 @@ async def _reprice_calls(pricer: Pricer, start: datetime, call_ids: Collection[s
     calls = await batch.load(CALLS, call_ids)
     attempts: defaultdict[str, list[Attempt]] = defaultdict(list)
     for stored in await ATTEMPTS.lookup(batch.db, batch.account_id, call_ids, by="call_id"):
-        call = calls[stored.call_id]
         repriced = _repriced(stored, pricer) if stored.started_at >= start else None
-        attempts[call.id].append(repriced or stored)
+        attempts[stored.call_id].append(repriced or stored)
         if repriced:
-            call = calls[call.id] = changed(call)
+            call = changed(calls[stored.call_id])
             add_usage(call, stored, -1)
             add_usage(call, repriced)
+            calls[call.id] = call
     for call in calls.values():
         batch.put(call, sorted(attempts[call.id], key=attrgetter("number")))
+
+
+async def _save(account_id: int, pricer: Pricer, start: datetime, call_ids: list[str]) -> None:
+    for first in range(0, len(call_ids), _BATCH):
+        work = partial(_reprice_calls, pricer, start, call_ids[first : first + _BATCH])
+        await write(account_id, work, exclusive=True)  # a call outside any round has no lock of its own
 
 
 async def reprice(
@@ -102,9 +108,7 @@ async def reprice(
             if repriced := _repriced(attempt, pricer):
                 differences[attempt.provider or "", attempt.model or ""].add(attempt, repriced)
                 changing.add(attempt.call_id)
-        call_ids = sorted(changing) if save else []
-        for first in range(0, len(call_ids), _BATCH):
-            work = partial(_reprice_calls, pricer, start, call_ids[first : first + _BATCH])
-            await write(account_id, work, exclusive=True)  # a call outside any round has no lock of its own
+        if save:
+            await _save(account_id, pricer, start, sorted(changing))
         reached(page[-1].started_at)
     return differences

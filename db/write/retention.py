@@ -122,10 +122,13 @@ async def _purge_texts(
         return 0
     cleared = 0
     for table in BY_KIND.values():
-        done = [_Position(account.texts_erased_until or EARLIEST, "")]
-        while done:
-            work = partial(_clear_some, table=table, after=done[-1], before=before, staging=staging)
+        after = _Position(account.texts_erased_until or EARLIEST, "")
+        while True:
+            work = partial(_clear_some, table=table, after=after, before=before, staging=staging)
             done = await write(account.id, work, exclusive=True)
+            if not done:
+                break
+            after = done[-1]
             cleared += len(done)
             advance(len(done))
     await write(account.id, partial(_note_progress, before=before), exclusive=True)

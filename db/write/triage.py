@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from ..models import Feedback
+from ..models import Feedback, TriageChange
 from ..models.tables import FEEDBACKS, TRIAGE_CHANGES, changed
 from ..redaction.credentials import scrub_name
 from .accounts import Caller
@@ -18,6 +18,21 @@ MAX_ASSIGNEE = 200
 class Triaged(NamedTuple):
     feedback: Feedback  # as it is now
     conflict: bool
+
+
+def history_entry(rating: Feedback, changed_by: str, *, reopened: bool = False) -> TriageChange:
+    """The rating's triage as it is now."""
+    return TRIAGE_CHANGES.row(
+        account_id=rating.account_id,
+        feedback_id=rating.id,
+        version=rating.triage_version,
+        changed_at=datetime.now(UTC),
+        changed_by=changed_by,
+        reopened=reopened,
+        state=rating.triage_state,
+        notes=rating.triage_notes,
+        assignee=rating.triage_assignee,
+    )
 
 
 async def triage(
@@ -43,18 +58,7 @@ async def triage(
             if not conflict and changed(row, **changes) != row:
                 row = changed(row, **changes, triage_version=row.triage_version + 1)
                 batch.put(row)
-                history.append(
-                    TRIAGE_CHANGES.row(
-                        account_id=caller.account_id,
-                        feedback_id=id,
-                        version=row.triage_version,
-                        changed_at=datetime.now(UTC),
-                        changed_by=caller.name,
-                        state=row.triage_state,
-                        notes=row.triage_notes,
-                        assignee=row.triage_assignee,
-                    )
-                )
+                history.append(history_entry(row, caller.name))
             results[id] = Triaged(row, conflict)
         await TRIAGE_CHANGES.insert(batch.db, history)
         return results

@@ -55,7 +55,11 @@ def _secrets_in(container: str) -> list[str]:
     """Beside its secrets, an object such as `credentials` may hold plain words: a shop's name, a region."""
     named = Removed()
     rewrite(container, _find_in_text, REDACTED, named)
-    return [*named.values, *(value for value in values_in(container) if not wording.is_plain_words(value))]
+    secrets = list(named.values)
+    for value in values_in(container):
+        if not wording.is_plain_words(value):
+            secrets.append(value)
+    return secrets
 
 
 class Scrubber:

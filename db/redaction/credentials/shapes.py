@@ -58,7 +58,9 @@ def basic_password(token: str) -> str | None:
     except ValueError:
         return None
     user, colon, password = pair.partition(":")
-    return (password or user) if colon and pair.isprintable() else None
+    if not colon or not pair.isprintable():
+        return None
+    return password or user  # some APIs take their key as the user
 
 
 def _is_token(scheme: str, token: str, *, unmistakable_only: bool) -> bool:
@@ -88,9 +90,11 @@ def find_shapes(view: View, *, unmistakable_only: bool) -> Iterator[Hit]:
             if _is_token(scheme[1], token, unmistakable_only=unmistakable_only):
                 yield Hit(scheme.end(), scheme.end() + len(token))
     if "-----BEGIN" in text:
-        yield from (Hit(*key.span()) for key in _PRIVATE_KEY.finditer(text))
+        for private_key in _PRIVATE_KEY.finditer(text):
+            yield Hit(*private_key.span())
     if "hooks" in text or "telegram" in text:
-        yield from (Hit(*hook.span(1)) for hook in _WEBHOOK.finditer(text))
+        for webhook in _WEBHOOK.finditer(text):
+            yield Hit(*webhook.span(1))
     if "@" in text:
         for user in _USER.finditer(text):
             if user[1] != REDACTED + "@":

@@ -29,48 +29,60 @@ def _emails(view: View) -> Iterator[Hit]:
             yield Hit(len(text) - local.end(), end)
 
 
-_IBAN_LENGTHS = {
-    country: length
-    for length, countries in {
-        15: "NO",
-        16: "BE",
-        18: "DK FI FK FO GL NL SD",
-        19: "MK SI",
-        20: "AT BA EE KZ LT LU MN XK",
-        21: "CH HR LI LV",
-        22: "BG BH CR DE GB GE IE ME RS VA",
-        23: "AE GI IL IQ OM SO TL",
-        24: "AD CZ ES MD PK RO SA SE SK TN VG",
-        25: "LY PT ST",
-        26: "IS TR",
-        27: "BI DJ FR GR IT MC MR SM",
-        28: "AL AZ BY CY DO GT HN HU LB NI PL SV",
-        29: "BR EG PS QA UA",
-        30: "JO KW MU YE",
-        31: "MT SC",
-        32: "LC",
-        33: "RU",
-    }.items()
-    for country in countries.split()
+_COUNTRIES_BY_IBAN_LENGTH = {
+    15: "NO",
+    16: "BE",
+    18: "DK FI FK FO GL NL SD",
+    19: "MK SI",
+    20: "AT BA EE KZ LT LU MN XK",
+    21: "CH HR LI LV",
+    22: "BG BH CR DE GB GE IE ME RS VA",
+    23: "AE GI IL IQ OM SO TL",
+    24: "AD CZ ES MD PK RO SA SE SK TN VG",
+    25: "LY PT ST",
+    26: "IS TR",
+    27: "BI DJ FR GR IT MC MR SM",
+    28: "AL AZ BY CY DO GT HN HU LB NI PL SV",
+    29: "BR EG PS QA UA",
+    30: "JO KW MU YE",
+    31: "MT SC",
+    32: "LC",
+    33: "RU",
 }
 _GAP = "[ \u00a0\u202f+-]"  # + is a space in a query string
 # Begins at the check digits, since a search for a digit is faster than one for a letter.
 _IBAN_START = re.compile(r"[0-9](?<=[A-Za-z]{2}[0-9])(?<![A-Za-z0-9]{4})[0-9]")
-_IBAN_RESTS = {
-    length: re.compile(rf"(?:{_GAP}?[A-Za-z0-9]){{{length - 4}}}(?![A-Za-z0-9])")
-    for length in set(_IBAN_LENGTHS.values())
-}
+
+
+def _iban_rests() -> dict[str, re.Pattern[str]]:
+    """By country, what follows the check digits."""
+    rests = {}
+    for length, countries in _COUNTRIES_BY_IBAN_LENGTH.items():
+        rest = re.compile(rf"(?:{_GAP}?[A-Za-z0-9]){{{length - 4}}}(?![A-Za-z0-9])")
+        rests.update(dict.fromkeys(countries.split(), rest))
+    return rests
+
+
+_IBAN_RESTS = _iban_rests()
+
+
+def _has_iban_checksum(iban: str) -> bool:
+    """ISO 7064: with its first four characters moved to the end, and A to Z as 10 to 35."""
+    characters = filter(str.isalnum, iban[4:] + iban[:4])
+    digits = "".join(str(int(character, 36)) for character in characters)
+    return int(digits) % 97 == 1
 
 
 def _ibans(view: View) -> Iterator[Hit]:
     text = view.text
     for check in _IBAN_START.finditer(text):
         start = check.start() - 2
-        length = _IBAN_LENGTHS.get(text[start : check.start()].upper())
-        if length and (rest := _IBAN_RESTS[length].match(text, check.end())):
-            turned = rest[0] + text[start : check.end()]
-            if int("".join(str(int(char, 36)) for char in turned if char.isalnum())) % 97 == 1:
-                yield Hit(start, rest.end())
+        country = text[start : check.start()].upper()
+        if country not in _IBAN_RESTS:
+            continue
+        rest = _IBAN_RESTS[country].match(text, check.end())
+        if rest and _has_iban_checksum(text[start : rest.end()]):
+            yield Hit(start, rest.end())
 
 
 # The look-ahead lets candidates overlap: in "2026 4111 1111 1111 1111" the first one fails.
@@ -98,13 +110,15 @@ def _is_card(number: str) -> bool:
     digits = _NOT_DIGITS.sub("", number)
     if not _NETWORKS.fullmatch(digits):
         return False
-    return sum(map(int, digits[::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0  # Luhn's check
+    # Luhn's check: every second digit from the right is doubled.
+    plain, doubled = digits[::-2], digits[-2::-2].translate(_DOUBLED)
+    return sum(map(int, plain + doubled)) % 10 == 0
 
 
 def _cards(view: View) -> Iterator[Hit]:
     text = view.text
     for match in _CARD.finditer(text):
-        for end in (match.end("more"), match.end(1)):
+        for end in (match.end("more"), match.end(1)):  # 19 digits in groups, or else without the last three
             if end > 0 and _is_card(text[match.start() : end]):
                 yield Hit(match.start(), end)
                 break

@@ -9,7 +9,7 @@ from jsonpath_rfc9535 import JSONPathError, JSONPathQuery
 
 from .errors import UnreadableError
 
-_KEY = re.compile(r'[\s,]*+("(?>[^"\\]++|\\.)*+")\s*+:\s*+')
+_KEY = re.compile(r'[\s,]*+"((?>[^"\\]++|\\.)*+)"\s*+:\s*+')
 _GAP = re.compile(r"[\s,]*+")
 
 # The keys and indexes that lead to the selected values; None where one is reached.
@@ -26,15 +26,23 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _integer(digits: str) -> int | float:
+    """`int` is slow for thousands of digits, and then refuses them."""
     return int(digits) if len(digits) < 100 else float(digits)
 
 
 _decoder = json.JSONDecoder(object_pairs_hook=_object, parse_int=_integer)
-_skipper = json.JSONDecoder(parse_int=len)
+_skipper = json.JSONDecoder(parse_int=len)  # its values are not used
 
 
 def value_end(text: str, start: int) -> int:
     return _skipper.raw_decode(text, start)[1]
+
+
+def key_name(key: str) -> str:
+    """What the text between a key's quotes means."""
+    if "\\" in key:
+        return str(json.loads(f'"{key}"'))
+    return key
 
 
 def _add_steps(root: _Steps, location: Sequence[str | int]) -> None:
@@ -57,8 +65,7 @@ def _walk(text: str, start: int, steps: _Steps | None, spans: list[tuple[int, in
     position = start + 1
     if text[start] == "{":
         while key := _KEY.match(text, position):
-            name = json.loads(key[1]) if "\\" in key[1] else key[1][1:-1]
-            position = _walk(text, key.end(), steps.get(name, {}), spans)
+            position = _walk(text, key.end(), steps.get(key_name(key[1]), {}), spans)
         return text.index("}", position) + 1
     index = 0
     while (gap := _GAP.match(text, position)) and text[gap.end()] != "]":

@@ -16,7 +16,8 @@ def _endings(keys: Collection[str]) -> str:
     endings = []
     for spelling in sorted(spellings, key=len, reverse=True):
         ending = spelling.encode("ascii", "replace").decode()
-        endings.append(re2.escape(ending) + (r"\b" if ending[-1].isalnum() else ""))
+        boundary = r"\b" if ending[-1].isalnum() else ""
+        endings.append(re2.escape(ending) + boundary)
     return "|".join(endings)
 
 
@@ -40,7 +41,10 @@ class Keys:
 
     def _is_name(self, name: str) -> bool:
         name = name.casefold()
-        return name in self._keys or name[max(name.rfind("."), name.rfind("[")) + 1 :] in self._keys
+        if name in self._keys:
+            return True
+        last_separator = max(name.rfind("."), name.rfind("["))
+        return name[last_separator + 1 :] in self._keys
 
     def _may_be_in(self, text: str) -> bool:
         return any(map(text.casefold().__contains__, self._last_words))

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from itertools import filterfalse
 
 from jsonpath_rfc9535 import JSONPathQuery
 
@@ -17,9 +17,7 @@ from .paths import Paths
 
 _TAG = re.compile(r"<[^<>]*+>")
 # A flag or a small number says nothing by itself, and would match status codes and the like.
-_MEANINGLESS = frozenset({"true", "false", "null"}).union(
-    str(number).zfill(digits) for number in range(1000) for digits in (1, 2, 3)
-)
+_MEANINGLESS = re.compile(r"true|false|null|[0-9]{1,3}")
 
 
 @dataclass(frozen=True)
@@ -62,10 +60,13 @@ class _MaskedBody:
         try:
             self.text = rewrite(body, partial(rules.find, is_body=True), MASKED, self._removed)
         except UnreadableError:
-            # What can be told of its values must still leave the error text.
-            with suppress(UnreadableError):
-                rewrite(body, partial(rules.find, is_body=False), MASKED, self._removed)
-                return
+            self._find_values(body, rules)
+
+    def _find_values(self, body: str, rules: _Rules) -> None:
+        """What can be told of a withheld body's values must still leave the error text."""
+        try:
+            rewrite(body, partial(rules.find, is_body=False), MASKED, self._removed)
+        except UnreadableError:
             self.has_unknown_values = True
 
     @cached_property
@@ -76,7 +77,7 @@ class _MaskedBody:
             values.update(values_in(container))
         for markup in [value for value in values if "<" in value]:
             values.update(map(str.strip, _TAG.split(markup)))
-        return Literals(values - _MEANINGLESS, shortest=2)
+        return Literals(list(filterfalse(_MEANINGLESS.fullmatch, values)), shortest=2)
 
 
 # A tool run asks about one body many times in a row. One is kept, as bodies can be large.
@@ -92,7 +93,9 @@ class Masker:
             self._by_toolkit[toolkit] = _Rules([rule for rule in rules if rule.toolkit in (None, toolkit)])
 
     def _rules_for(self, toolkit: str | None) -> _Rules | None:
-        return self._by_toolkit.get(toolkit and toolkit.strip().casefold()) or self._by_toolkit.get(None)
+        if toolkit:
+            toolkit = toolkit.strip().casefold()
+        return self._by_toolkit.get(toolkit) or self._by_toolkit.get(None)
 
     def mask(self, body: str, toolkit: str | None) -> str | None:
         """The body with marks in place of what the rules select; None if it must be withheld."""

@@ -11,6 +11,7 @@ from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment
 from jsonpath_rfc9535.selectors import NameSelector
 
 from ..rewriting.edits import Hit
+from ..rewriting.fields import Fields
 from ..rewriting.values import container_end
 from ..rewriting.views import View, is_json
 from .errors import UnreadableError
@@ -24,6 +25,7 @@ _BEGINS_AS_JSON = re.compile(
 )
 _QUOTED_JSON = re2.compile(rb"""(?:\[\s*){0,8}\{\s*["']|\[\s*["]""")
 _QUOTED = re.compile(r"""(["']).*?\1""")
+_ROOT_TO_MANY_VALUES = re.compile(r"\$[\w.\[\]\s]*(?:\.\.|[*?:])")
 
 
 class _Regex(FilterFunction):
@@ -36,11 +38,14 @@ class _Regex(FilterFunction):
         self._whole = whole
 
     def __call__(self, text: object, pattern: object) -> bool:
-        if isinstance(text, str) and isinstance(pattern, str):
-            with suppress(ValueError):  # the RFC makes a bad pattern match nothing
-                regexp, data = compile_pattern(pattern), text.encode(errors="replace")
-                return bool(regexp.fullmatch(data) if self._whole else regexp.search(data))
-        return False
+        if not isinstance(text, str) or not isinstance(pattern, str):
+            return False
+        try:
+            regexp = compile_pattern(pattern)
+        except ValueError:
+            return False  # the RFC makes a bad pattern match nothing
+        find = regexp.fullmatch if self._whole else regexp.search
+        return bool(find(text.encode(errors="replace")))
 
 
 _environment = JSONPathEnvironment()
@@ -58,7 +63,8 @@ def compile_path(path: str) -> JSONPathQuery:
     if not query.segments:
         raise ValueError("it must select something inside the body")
     # A filter that reads from the root does so again for every element.
-    if re.search(r"\$[\w.\[\]\s]*(?:\.\.|[*?:])", _QUOTED.sub("", str(query))[1:]):
+    after_root = _QUOTED.sub("", str(query)).removeprefix("$")
+    if _ROOT_TO_MANY_VALUES.search(after_root):
         raise ValueError("inside a filter, $ may lead to one value only")
     if sum(isinstance(segment, JSONPathRecursiveDescentSegment) for segment in query.segments) > 2:
         raise ValueError("it may have .. twice at most")
@@ -67,9 +73,21 @@ def compile_path(path: str) -> JSONPathQuery:
 
 def _last_names(query: JSONPathQuery) -> list[str]:
     for segment in reversed(query.segments):
-        if names := [selector.name for selector in segment.selectors if isinstance(selector, NameSelector)]:
+        names = [selector.name for selector in segment.selectors if isinstance(selector, NameSelector)]
+        if names:
             return names
     return []
+
+
+def _last_names_as_fields(queries: Sequence[JSONPathQuery]) -> Fields | None:
+    """None if a path has no name."""
+    keys: list[str] = []
+    for query in queries:
+        names = _last_names(query)
+        if not names:
+            return None
+        keys += filter(None, names)
+    return Keys(keys).fields if keys else None
 
 
 def _documents(view: View) -> Iterator[Hit]:
@@ -91,9 +109,7 @@ class Paths:
     def __init__(self, queries: Sequence[JSONPathQuery]) -> None:
         self._queries = queries
         self._plain = PlainPaths(queries) if all(map(is_plain, queries)) else None
-        names = [_last_names(query) for query in queries]
-        keys = [name for group in names for name in group if name]
-        self._last_names = Keys(keys).fields if keys and all(names) else None
+        self._last_names = _last_names_as_fields(queries)
 
     def find(self, view: View, *, is_body: bool) -> Iterator[Hit]:
         """Raises UnreadableError for a body that begins as JSON and cannot be read as JSON.
@@ -102,7 +118,8 @@ class Paths:
         short or is a Python repr, the last name of each path serves as a key rule there.
         """
         text = view.text
-        if is_body and not view.outer and (opening := _BEGINS_AS_JSON.match(text)):
+        opening = _BEGINS_AS_JSON.match(text)
+        if opening and is_body and not view.outer:
             yield from self._selected(view, Hit(opening.end(), len(text), '"'))
             return
         for document in _documents(view):

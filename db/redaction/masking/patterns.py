@@ -27,7 +27,7 @@ def compile_pattern(pattern: str) -> "re2._Regexp":
 
 
 def _numbers_between_edges(text: str) -> str:
-    """Of the inside of a JSON document, where only the strings are between edges."""
+    """In the view inside a JSON document only strings stand between edges. This puts numbers there too."""
     parts = text.split(EDGE)
     between_strings = '"'.join(parts[::2])
     parts[::2] = between_strings.translate(_PUNCTUATION_TO_EDGES).split('"')
@@ -54,6 +54,18 @@ def _outside_marks(text: str, hits: list[Hit]) -> Iterator[Hit]:
             yield Hit(start, hit.end)
 
 
+def _in_characters(data: bytes, spans: list[tuple[int, int]]) -> list[Hit]:
+    """RE2 counts bytes."""
+    hits = []
+    bytes_counted = characters = 0
+    for start, end in spans:
+        first = characters + len(data[bytes_counted:start].decode(errors="ignore"))
+        characters = first + len(data[start:end].decode(errors="ignore"))
+        bytes_counted = end
+        hits.append(Hit(first, characters))
+    return hits
+
+
 class Pattern:
     """`^` and `$` match at the ends of a line or a JSON value, and no match leaves its value."""
 
@@ -65,13 +77,14 @@ class Pattern:
 
     def find(self, view: View) -> list[Hit]:
         """What lies inside a mark is left alone, so masking twice changes nothing."""
-        hits = self._in_json(view.text) if view.outer and view.outer.is_json else self._in_values(view.text)
+        is_inside_json = view.outer and view.outer.is_json
+        hits = self._in_json(view.text) if is_inside_json else self._in_values(view.text)
         if hits and (MASKED in view.text or REDACTED in view.text):
             return list(_outside_marks(view.text, hits))
         return hits
 
     def _in_json(self, text: str) -> list[Hit]:
-        """Setting the numbers apart takes time, and only anchors and punctuation can tell."""
+        """Setting the numbers apart is slow. It matters only to an anchor, or to a match of punctuation."""
         if not self._may_be_anchored:
             hits = self._in_lines(text)
             if set(_matched(text, hits)).isdisjoint(_JSON_PUNCTUATION + EDGE):
@@ -95,10 +108,4 @@ class Pattern:
         spans = [match.span() for match in self._regexp.finditer(data)]
         if len(data) == len(text):
             return [Hit(start, end) for start, end in spans]
-        hits = []
-        byte = character = 0
-        for start, end in spans:
-            first = character + len(data[byte:start].decode(errors="ignore"))
-            byte, character = end, first + len(data[start:end].decode(errors="ignore"))
-            hits.append(Hit(first, character))
-        return hits
+        return _in_characters(data, spans)

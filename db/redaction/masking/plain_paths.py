@@ -3,7 +3,6 @@
 A plain path ends in a name and has nothing but names, `*` and `..`, as `$.orders[*].customer.name` has.
 """
 
-import json
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -14,7 +13,7 @@ from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment
 from jsonpath_rfc9535.selectors import NameSelector, WildcardSelector
 
 from ..rewriting.views import blank_escapes
-from .json_spans import value_end
+from .json_spans import key_name, value_end
 
 
 class _Step(NamedTuple):
@@ -38,7 +37,9 @@ def _steps(query: JSONPathQuery) -> _Path | None:
                 steps.append(_Step(name, at_any_depth))
             case _:
                 return None
-    return None if steps[-1].name is None else tuple(steps)
+    if steps[-1].name is None:
+        return None
+    return tuple(steps)
 
 
 def is_plain(query: JSONPathQuery) -> bool:
@@ -77,7 +78,8 @@ class PlainPaths:
         while open_containers and (token := self._next_token.match(text, position)):
             position = token.end()
             if token["key"] is not None:
-                remaining = _inside(open_containers[-1], self._name(document[slice(*token.span("key"))]))
+                name = key_name(document[token.start("key") : token.end("key")])
+                remaining = _inside(open_containers[-1], name if name in self._names else None)
                 start = position
             elif text[position - 1] in "{[":
                 remaining = _inside(open_containers[-1], None)
@@ -94,8 +96,3 @@ class PlainPaths:
             else:
                 position = value_end(document, start)
         return spans
-
-    def _name(self, key: str) -> str | None:
-        if "\\" in key:
-            key = json.loads(f'"{key}"')
-        return key if key in self._names else None

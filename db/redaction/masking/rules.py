@@ -17,6 +17,22 @@ _NEVER_KEPT = frozenset(
 _MAX_KEY = 128
 
 
+def _rule_of_kind(kind: str, value: str, toolkit: str | None) -> Rule:
+    """Raises ValueError with the reason."""
+    if kind == "pattern":
+        return Rule(toolkit, search=Pattern(value).find)
+    value = value.strip()
+    if kind == "path":
+        return Rule(toolkit, path=compile_path(value))
+    if kind == "key":
+        if len(value) > _MAX_KEY or value.startswith(("$.", "$[")):
+            raise ValueError(f"it must be one name of up to {_MAX_KEY} characters; a path goes in `path`")
+        return Rule(toolkit, key=value)
+    if value.lower() not in DETECTORS:
+        raise ValueError(f"{value!r} is not one of {', '.join(DETECTORS)}")
+    return Rule(toolkit, search=DETECTORS[value.lower()])
+
+
 def _rule(place: str, table: Table) -> Rule:
     kinds = [kind for kind in _KINDS if kind in table]
     if len(kinds) != 1:
@@ -24,20 +40,11 @@ def _rule(place: str, table: Table) -> Rule:
         raise InputError(f"{place} must have exactly one of {', '.join(_KINDS)}; it has {has}.")
     [kind] = kinds
     value = text_of(table, kind, place)
-    toolkit = text_of(table, "toolkit", place).strip().casefold() if "toolkit" in table else None
+    toolkit = None
+    if "toolkit" in table:
+        toolkit = text_of(table, "toolkit", place).strip().casefold()
     try:
-        if kind == "pattern":
-            return Rule(toolkit, search=Pattern(value).find)
-        value = value.strip()
-        if kind == "path":
-            return Rule(toolkit, path=compile_path(value))
-        if kind == "key":
-            if len(value) > _MAX_KEY or value.startswith(("$.", "$[")):
-                raise ValueError(f"it must be one name of up to {_MAX_KEY} characters; a path goes in `path`")
-            return Rule(toolkit, key=value)
-        if value.lower() not in DETECTORS:
-            raise ValueError(f"{value!r} is not one of {', '.join(DETECTORS)}")
-        return Rule(toolkit, search=DETECTORS[value.lower()])
+        return _rule_of_kind(kind, value, toolkit)
     except ValueError as error:
         raise InputError(f"{place}: `{kind}` is not valid: {error}.") from None
 
@@ -57,5 +64,5 @@ def _keep_headers(names: object) -> frozenset[str]:
 def parse_rules(toml_text: str) -> Masker:
     """An empty text has no rules. A mistake raises InputError, which names its place."""
     document = read_toml(toml_text, ("keep_headers", "rule"))
-    tables = sections(document, "rule", (*_KINDS, "toolkit"))
-    return Masker([_rule(*table) for table in tables], _keep_headers(document.get("keep_headers", [])))
+    rules = [_rule(place, table) for place, table in sections(document, "rule", (*_KINDS, "toolkit"))]
+    return Masker(rules, _keep_headers(document.get("keep_headers", [])))

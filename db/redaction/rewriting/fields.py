@@ -85,7 +85,8 @@ class Fields:
         for field in fields:
             value = field.value
             length = value.end - value.start
-            if length <= 0 or (length <= len(REDACTED) and text[value.start : value.end] in _MARKS):
+            is_mark = length <= len(REDACTED) and text[value.start : value.end] in _MARKS
+            if length <= 0 or is_mark:
                 continue
             if self._is_wanted is None or progress.rereading_left < 0 or self._is_wanted(field, text):
                 progress.taken_to = value.end
@@ -98,7 +99,7 @@ class Fields:
         text = view.text
         for ending in self._endings.finditer(view.ascii):
             start, end = ending.span()
-            end -= 1
+            end -= 1  # the pattern takes the character after the name too
             if start < progress.taken_to:
                 continue
             if text[start - 1] != '"' or start == 0:
@@ -116,7 +117,7 @@ class Fields:
     def _fields_with_escaped_keys(
         self, text: str, reader: ValueReader, progress: _Progress
     ) -> Iterator[Field]:
-        """Such as `"pass\\u0077ord": 1`. The next view has the name, but an edge between it and its value."""
+        """Such as `"pass\\u0077ord": 1`. The next view has the name too, but cut off from its value."""
         for key in _ESCAPED_KEY.finditer(text):
             if key.start() < progress.taken_to:
                 continue

@@ -17,7 +17,7 @@ _HIDING_ESCAPES = [
     re.compile(r"#(?<=[&;6]#)"),
     re.compile(r"\\(?:u00|x)[2-7]"),
 ]
-_FEW = 16
+_FEW = 16  # up to so many plain searches cost less than building an automaton
 _PIECE = 128  # a longer value is looked for piece by piece, which bounds the work at each place
 _BATCH = 20_000  # pieces in one automaton, which bounds its memory
 _WHOLE_WORDS_BELOW = 12
@@ -39,10 +39,15 @@ def _spellings(values: Collection[str]) -> set[str]:
     return spellings
 
 
-def _pieces(value: str) -> list[str]:
+def _split(value: str) -> list[str]:
     """The last piece takes the rest, so that none is short."""
-    starts = range(0, max(len(value) - _PIECE, 0) + 1, _PIECE)
-    return [value[start : start + _PIECE] for start in starts[:-1]] + [value[starts[-1] :]]
+    pieces = []
+    start = 0
+    while len(value) - start >= 2 * _PIECE:
+        pieces.append(value[start : start + _PIECE])
+        start += _PIECE
+    pieces.append(value[start:])
+    return pieces
 
 
 class Literals:
@@ -59,27 +64,29 @@ class Literals:
         for spelling in self._spellings:
             is_part_of_mark = spelling in MASKED or spelling in REDACTED
             if len(spelling.strip()) >= self._shortest and not is_part_of_mark:
-                pieces += _pieces(_encodable(spelling))
+                pieces += _split(_encodable(spelling))
         return pieces
 
     @cached_property
     def _automata(self) -> list[AhoCorasick]:
-        return [
-            AhoCorasick(
+        automata = []
+        for start in range(0, len(self._pieces), _BATCH):
+            automaton = AhoCorasick(
                 self._pieces[start : start + _BATCH],
                 MatchKind.LeftmostLongest,
                 store_patterns=False,
                 implementation=Implementation.ContiguousNFA,
             )
-            for start in range(0, len(self._pieces), _BATCH)
-        ]
+            automata.append(automaton)
+        return automata
 
     def may_be_in(self, text: str) -> bool:
         """A cheap test for the text and all its views, which is never wrongly false."""
         if len(self._pieces) > _FEW:
             return True
         for piece in self._pieces:
-            if max(_LETTERS_AND_DIGITS.findall(piece), key=len, default="") in text:
+            longest_run = max(_LETTERS_AND_DIGITS.findall(piece), key=len, default="")
+            if longest_run in text:
                 return True
         return any(escape.search(text) for escape in _HIDING_ESCAPES)
 

@@ -95,10 +95,11 @@ class ValueReader:
             return Form.MEMBER, self._after_quoted_name(start, end)
         if self._view.is_json:
             return Form.MEMBER, None
-        if text[start - 1 : start] in ("<", ":") and (tag := self._before(_OPEN_TAG, start)):
+        character_before = text[start - 1 : start]
+        if character_before in ("<", ":") and (tag := self._before(_OPEN_TAG, start)):
             return Form.MEMBER, self._element(tag.start())
         if assignment := _ASSIGNMENT.match(text, end):
-            return self._assigned(assignment.end(), is_in_url=text[start - 1 : start] in ("?", "&"))
+            return self._assigned(assignment.end(), is_in_url=character_before in ("?", "&"))
         if text.startswith("--", start) and text.startswith(" ", end):
             return self._after_separator(end + 1, Form.PHRASE)
         if colon := _COLON.match(text, end):
@@ -154,13 +155,10 @@ class ValueReader:
 
     def _assigned(self, start: int, *, is_in_url: bool) -> tuple[Form, Hit | None]:
         form, hit = self._after_separator(start, Form.PARAMETER)
-        if (
-            hit
-            and self._whole_phrases
-            and not is_in_url
-            and (words := _MORE_WORDS.match(self._text, hit.end))
-        ):
-            hit.end = words.end()
+        if hit and self._whole_phrases and not is_in_url:
+            words = _MORE_WORDS.match(self._text, hit.end)
+            if words:
+                hit.end = words.end()
         return form, hit
 
     def _after_separator(self, start: int, form: Form) -> tuple[Form, Hit | None]:
@@ -229,7 +227,10 @@ class ValueReader:
 
     def _quoted(self, start: int) -> Hit | None:
         match = _QUOTED.match(self._text, start)
-        return Hit(*match.span(match.lastindex or 0)) if match else None
+        if not match:
+            return None
+        between_quotes = match.lastindex or 0  # the group for " or the one for '
+        return Hit(*match.span(between_quotes))
 
     def _bare(self, pattern: re.Pattern[str], start: int) -> Hit | None:
         """Leaves the punctuation after the value, but for a bracket that the value opened."""

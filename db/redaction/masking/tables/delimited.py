@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import accumulate, islice
+from itertools import islice
 
 import re2
 
@@ -57,14 +57,25 @@ def _line_at(text: str, start: int) -> str:
 
 
 def _line_start(text: str, earliest: int, position: int) -> int:
-    return max(earliest - 1, *(text.rfind(end, earliest, position) for end in ("\n", "\r", EDGE))) + 1
+    last_break = max(text.rfind(end, earliest, position) for end in ("\n", "\r", EDGE))
+    return max(earliest, last_break + 1)
 
 
 def _line_before(text: str, start: int) -> str:
-    end = start - 2 if text.endswith("\r\n", 0, start) else start - 1
+    end = start - 1
+    if text.endswith("\r\n", 0, start):
+        end -= 1
     if end <= 0 or text[end] == EDGE:
         return ""
     return text[_line_start(text, max(0, end - 1000), end) : end]
+
+
+def _starts(cells: list[str], start: int) -> list[int]:
+    starts = []
+    for cell in cells:
+        starts.append(start)
+        start += len(cell) + 1
+    return starts
 
 
 def _is_unclosed(cell: str) -> bool:
@@ -107,9 +118,7 @@ class _Table:
         if has_key and self._dialect.delimiter == "|" and not self._columns:
             self._is_framed = row.lstrip().startswith("|") or self._is_ruled_below(start + len(row))
         cells = self._dialect.cells(row)
-        starts = [
-            start + index + before for index, before in enumerate(accumulate(map(len, cells), initial=0))
-        ]
+        starts = _starts(cells, start)
         if self._is_framed:
             if len(cells) == 1:
                 self._after_gap = True
@@ -144,11 +153,10 @@ class _Table:
         """Notes the keys' columns. Where a key may be the label of its row, returns the rest of that."""
         rest = set(range(1, len(cells))) if 0 in keyed else set()
         above = _line_before(self._text, start)
-        if self._is_ruled_below(end):
-            rest = set()
-        elif self._is_framed and above.lstrip().startswith("|"):
-            return rest
-        elif not self._may_be_pair(cells, above):
+        is_heading = self._is_ruled_below(end)
+        if not is_heading and self._is_framed and above.lstrip().startswith("|"):
+            return rest  # a row in the body of a Markdown table
+        if is_heading or not self._may_be_pair(cells, above):
             rest = set()
         if len(cells) != self._width:
             self._columns = set()
