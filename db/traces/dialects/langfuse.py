@@ -13,8 +13,10 @@ from .reading import (
     agent_reading,
     chain_reading,
     guardrail_reading,
+    is_template,
     model_reading,
     retriever_reading,
+    template_reading,
     tool_reading,
 )
 
@@ -72,6 +74,8 @@ def _read(span: Span) -> Reading:
         return Reading(internal=True)
     if kind == "retriever":
         return retriever_reading(given, returned)
+    if is_template(span.name):
+        return template_reading(given)
     if kind == "event" or _metadata(attributes, "langgraph_node"):
         return Reading()
     if kind == "agent":

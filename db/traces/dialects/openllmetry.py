@@ -32,6 +32,8 @@ def read(span: Span) -> Reading:
     given = attributes.get("traceloop.entity.input", attributes.get("gen_ai.tool.call.arguments"))
     returned = attributes.get("traceloop.entity.output", attributes.get("gen_ai.tool.call.result"))
     kind = attributes.get("traceloop.span.kind")
+    if is_template(entity):
+        return template_reading(mapping(parsed(given)).get("inputs"))
     if kind != "task" and isinstance(given, str) and given.startswith(_STREAMED):
         given = _given_to_stream(returned) or given
     match kind:
@@ -44,8 +46,6 @@ def read(span: Span) -> Reading:
             return agent_reading(agent, given, returned)
         case "workflow" if given:
             return chain_reading(span, given, returned)
-        case "task" if is_template(span):
-            return template_reading(mapping(parsed(given)).get("inputs"))
         case "task" if attributes.get("gen_ai.operation.name") == "vector_db_retrieve":
             return retriever_reading(given, returned)
         case "guardrail":

@@ -131,14 +131,14 @@ def retriever_reading(given: Any, found: Any) -> Reading:
     return Reading(Kind.FILLER, message=query, filler=filler)
 
 
-def is_template(span: Span) -> bool:
+def is_template(step_name: Any) -> bool:
     """LangChain's steps are named after their classes."""
-    return span.name.endswith("PromptTemplate")
+    return str(step_name).endswith("PromptTemplate")
 
 
 def chain_reading(span: Span, given: Any, returned: Any = None) -> Reading:
     """What an inner step returns counts only if it was given a message: it may well be a tool's result."""
-    if is_template(span):
+    if is_template(span.name):
         return template_reading(given)
     message = runs.message_in(given)
     answer = runs.answer_in(returned) if message or not span.parent_id else None
