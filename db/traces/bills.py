@@ -13,15 +13,20 @@ from .values import count, name
 
 # The order in which counts are staged. Add to its end only.
 _COUNTS = (
-    *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens"),
-    *("cache_write_1h_tokens", "input_audio_tokens", "cache_read_audio_tokens", "output_audio_tokens"),
-    *(
-        "input_image_tokens",
-        "cache_read_image_tokens",
-        "output_image_tokens",
-        "web_searches",
-        "file_searches",
-    ),
+    "input_tokens",
+    "output_tokens",
+    "cache_read_tokens",
+    "cache_write_tokens",
+    "reasoning_tokens",
+    "cache_write_1h_tokens",
+    "input_audio_tokens",
+    "cache_read_audio_tokens",
+    "output_audio_tokens",
+    "input_image_tokens",
+    "cache_read_image_tokens",
+    "output_image_tokens",
+    "web_searches",
+    "file_searches",
 )
 _POSITIONS = {field: position for position, field in enumerate(_COUNTS)}
 _DATE = re.compile(r"[-@](?:\d{4}-\d\d-\d\d|\d{8}|\d{4})")
@@ -44,14 +49,10 @@ def _model(requested: str | None, answered: str | None, provider: str | None) ->
     """A dated snapshot goes by the name that was asked for, as the failed attempts at it must."""
     if requested and provider:
         requested = requested.removeprefix(f"{provider}/")
-    if (
-        requested
-        and answered
-        and answered.startswith(requested)
-        and _DATE.fullmatch(answered, len(requested))
-    ):
-        return requested
-    return answered or requested
+    if not (requested and answered):
+        return answered or requested
+    is_snapshot = answered.startswith(requested) and _DATE.fullmatch(answered, len(requested))
+    return requested if is_snapshot else answered
 
 
 def _host(address: object) -> str | None:
@@ -69,7 +70,7 @@ def _names(provider: str | None, requested: str | None, answered: str | None) ->
 
 def _counts(read: usage.Counts, model: str | None) -> tuple[int, ...]:
     usage.reconcile(read, model or "")
-    counts: list[int] = []
+    counts: list[int] = []  # up to the last one that is not zero
     for field, amount in read.items():
         position = _POSITIONS[field]
         if amount:

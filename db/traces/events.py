@@ -10,7 +10,7 @@ from .arrivals import BAD_IDS, SPAN_ID_BYTES, Arrivals
 from .bills import clean_name
 from .dialects import genai
 from .dialects.content import chats
-from .dialects.content.messages import ASSISTANT, read_message
+from .dialects.content.messages import read_message
 from .facts import Fact, Kind, LogTimes, Prompt, Text, Thumb, digest, digest_of
 from .values import Attributes, count, mapping, parsed
 from .wire.signals import Log, Span
@@ -71,7 +71,7 @@ def _prompt_of_one_message(log: Log, fields: Attributes, read: chats.Prompt) -> 
     if read.result_count:
         return Prompt(log_times=LogTimes(result=time))
     said = read_message(fields, genai.ROLES[log.event_name])
-    if said.role == ASSISTANT and said.text and not said.calls:
+    if said.is_answer:
         return Prompt(earlier_answer=digest(said.text), log_times=LogTimes(earlier_answer=time))
     return None
 

@@ -28,8 +28,10 @@ def _unread(facts: list[Fact], round: Round) -> set[int]:
     unknown = [fact for fact in facts if fact.problems & NOT_UNDERSTOOD and fact.kind is not Kind.AGENT]
     if not unknown:
         return set()
-    around_calls = {span.id for call in round.calls for span in round.tree.ancestors(call.last)}
-    return {fact.id for fact in unknown if not round.tree.place_of(fact).request} - around_calls
+    unread = {fact.id for fact in unknown if not round.tree.place_of(fact).request}
+    for call in round.calls:
+        unread.difference_update(span.id for span in round.tree.ancestors(call.last))
+    return unread
 
 
 def _is_run_without_calls(fact: Fact, round: Round) -> bool:

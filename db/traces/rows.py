@@ -50,6 +50,15 @@ def _finish_reason(attempt: Attempt, stated: FinishReason | None, call: Call) ->
     return stated
 
 
+def _error_text(attempt: Attempt, model: str | None) -> str | None:
+    """A span around several fallbacks may have the error of another model."""
+    same_model_first = sorted(attempt.facts, key=lambda fact: request_of(fact).model != model)
+    for fact in same_model_first:
+        if fact.error_text:
+            return fact.error_text
+    return None
+
+
 class CallRows(NamedTuple):
     call: models.Call
     attempts: list[models.Attempt]
@@ -59,7 +68,7 @@ class _Try(NamedTuple):
     """The latest request of a tool to one address."""
 
     span: Fact
-    first: int
+    first: int  # the span of the request that it repeats, or its own
     retry_count: int
 
 
@@ -107,8 +116,7 @@ class RoundRows(msgspec.Struct):
         for fact in (*exchanges[-1:], *attempt.facts):  # the innermost model span has the last word
             row.http_status = fact.http_status or row.http_status
         if attempt.lead.failure:
-            same_model_first = sorted(attempt.facts, key=lambda fact: request_of(fact).model != request.model)
-            row.error_text = next((fact.error_text for fact in same_model_first if fact.error_text), None)
+            row.error_text = _error_text(attempt, request.model)
         yield row
 
     def call(self, call: Call, stored: Mapping[str, Sequence[models.Attempt]]) -> CallRows:
@@ -190,11 +198,13 @@ class RoundRows(msgspec.Struct):
             named_after = lead if is_last else span
             row = self._tool_run(call, span, named_after.id)
             if span.http:
-                latest = tries[span.http.address] = _next_try(span, tries.get(span.http.address))
+                latest = _next_try(span, tries.get(span.http.address))
+                tries[span.http.address] = latest
                 row.invocation_id = self.id_of(latest.first)
                 row.retry_count = latest.retry_count
             if is_last and not span.failure:
-                _set_outcome(row, next((fact for fact in call.facts if fact.failure), lead))
+                failed = [fact for fact in call.facts if fact.failure]
+                _set_outcome(row, failed[0] if failed else lead)
             if not is_internal:
                 self._add_texts(row, call, span, is_last=is_last)
             yield named_after, row
@@ -262,8 +272,8 @@ def rating_row(
     return row
 
 
-def _address(span: Fact) -> object:
-    return span.http and span.http.address
+def _address(span: Fact) -> tuple[str | None, int] | None:
+    return span.http.address if span.http else None
 
 
 def _next_try(span: Fact, before: _Try | None) -> _Try:
@@ -274,4 +284,6 @@ def _next_try(span: Fact, before: _Try | None) -> _Try:
 
 def _set_outcome(row: models.ToolRun, fact: Fact) -> None:
     row.status = Status.CANCELLED if fact.tool and fact.tool.paused else fact.status
-    row.failure_kind = fact.failure.kind if fact.failure and row.status is Status.FAILED else None
+    row.failure_kind = None
+    if fact.failure and row.status is Status.FAILED:
+        row.failure_kind = fact.failure.kind

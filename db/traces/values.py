@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 
 _MAX_CACHED = 1024  # sets of names
 _MAX_CACHED_CHARACTERS = 8192  # in one of them
+_MAX_CACHED_KEYS = 20_000
 
 _INDEX = re.compile(r"\.([0-9]{1,9})\.")
 _JSON_START = re.compile(r'\s*(?:\[\s*)*\{\s*"')
@@ -147,10 +148,14 @@ class _Splits(dict[str, tuple[str, int, str] | None]):
     def __missing__(self, key: str) -> tuple[str, int, str] | None:
         if len(key) > MAX_NAME:
             return None
-        if len(self) > 20_000:
+        if len(self) > _MAX_CACHED_KEYS:
             self.clear()
         found = _INDEX.search(key)
-        split = self[key] = (key[: found.start(1)], int(found[1]), key[found.end() :]) if found else None
+        split = None
+        if found:
+            prefix, rest = key[: found.start(1)], key[found.end() :]
+            split = (prefix, int(found[1]), rest)
+        self[key] = split
         return split
 
 
@@ -163,4 +168,7 @@ def unflattened(attributes: Attributes) -> dict[str, list[Attributes]]:
     for key in filter(_splits.__getitem__, attributes):
         prefix, index, rest = _splits[key] or ("", 0, "")
         lists.setdefault(prefix, {}).setdefault(index, {})[rest] = attributes[key]
-    return {prefix: [items[index] for index in sorted(items)] for prefix, items in lists.items()}
+    in_order = {}
+    for prefix, items in lists.items():
+        in_order[prefix] = [items[index] for index in sorted(items)]
+    return in_order

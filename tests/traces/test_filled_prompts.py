@@ -106,3 +106,27 @@ def test_each_message_of_a_session_has_its_own_retriever(account, deliver):
     deliver(account, trace.spans)
     assert [round["visitorMessage"] for round in all_rounds(account)] == [QUESTION, later]
     assert "DOCUMENT-CANARY" not in account.dump()
+
+
+@pytest.mark.parametrize(
+    ("template", "variables", "asked"),
+    [
+        ("Answer in {language}.", {"language": "el"}, QUESTION),
+        ("Notes: {notes}\nQuestion: {query}", {"notes": DOCUMENT, "query": QUESTION}, FILLED),
+    ],
+    ids=["of the instructions", "of the user message"],
+)
+def test_openinferences_template(account, template, variables, asked):
+    attributes = {
+        "openinference.span.kind": "LLM",
+        "llm.model_name": "gpt-4o",
+        "llm.prompt_template.template": template,
+        "llm.prompt_template.variables": json.dumps(variables),
+        "llm.input_messages.0.message.role": "system",
+        "llm.input_messages.0.message.content": "Answer in el.",
+        "llm.input_messages.1.message.role": "user",
+        "llm.input_messages.1.message.content": asked,
+    }
+    trace = Trace()
+    send(account, trace.span(1, 9, attributes))
+    assert round_of(account, trace.id)["visitorMessage"] == QUESTION

@@ -8,6 +8,8 @@ from ..facts import SLACK, Fact, Kind, Request, differ, digest_of, in_order
 from .tree import Tree
 from .twins import pairs, request_of, same_model
 
+_SHARED_FIELDS = ("provider", "model", "finish_reason", "first_token_ms", "server_address", "service_tier")
+
 
 class Attempt(msgspec.Struct, gc=False):
     """One request to a model, with every span that recorded it."""
@@ -32,30 +34,33 @@ class Attempt(msgspec.Struct, gc=False):
         """Of twins, the one that counted most is believed, then the one closest to the wire."""
         if len(self.facts) == 1:
             return request_of(self.lead)
-        witnesses = sorted(
-            (fact for fact in self.facts if fact is not self.summary), key=_detail, reverse=True
-        )
-        best, *others = map(request_of, witnesses)
-        for other in others:
-            gaps = {field: getattr(other, field) for field in _SHARED_FIELDS if not getattr(best, field)}
-            if other.stated_cost and not best.stated_cost and other.input_and_output == best.input_and_output:
-                gaps |= {
-                    "stated_cost": other.stated_cost,
-                    "stated_cost_is_reliable": other.stated_cost_is_reliable,
-                }
-            best = msgspec.structs.replace(best, **gaps)
+        spans = [fact for fact in self.facts if fact is not self.summary]
+        spans.sort(key=_most_detailed_first)
+        best = request_of(spans[0])
+        for other in spans[1:]:
+            best = _with_gaps_filled(best, request_of(other))
         return best
 
 
-_SHARED_FIELDS = ("provider", "model", "finish_reason", "first_token_ms", "server_address", "service_tier")
-
-
-def _detail(fact: Fact) -> tuple[int, bool, int]:
+def _most_detailed_first(fact: Fact) -> tuple[int, bool, int]:
     request = request_of(fact)
-    return request.kinds_counted, bool(request.model), fact.start - fact.end
+    duration = fact.end - fact.start
+    return -request.kinds_counted, not request.model, duration
 
 
-def _stand_ins(runs: list[Fact], spans: list[Fact], tree: Tree) -> list[Fact]:
+def _with_gaps_filled(best: Request, other: Request) -> Request:
+    gaps = {}
+    for field in _SHARED_FIELDS:
+        if not getattr(best, field):
+            gaps[field] = getattr(other, field)
+    has_same_usage = other.input_and_output == best.input_and_output
+    if other.stated_cost and not best.stated_cost and has_same_usage:
+        gaps["stated_cost"] = other.stated_cost
+        gaps["stated_cost_is_reliable"] = other.stated_cost_is_reliable
+    return msgspec.structs.replace(best, **gaps)
+
+
+def _hosted_runs(runs: list[Fact], spans: list[Fact], tree: Tree) -> list[Fact]:
     """The runs whose usage no other span repeats, as that of an agent which the provider hosts."""
     repeated = {ancestor.id for fact in (*spans, *runs) for ancestor in tree.ancestors(fact)}
     alone = []
@@ -134,20 +139,23 @@ def _fold(outer: Attempt, inner: list[Attempt]) -> list[Attempt]:
     inner.sort(key=in_order)
     successes = [attempt for attempt in inner if not attempt.lead.failure]
     last = (successes or inner)[-1]
-    if len(successes) > 1:
+    is_same_model = same_model(outer.lead, last.lead)
+    if len(successes) > 1:  # the outer span sums them up
         last.facts += outer.facts
         if any(request_of(attempt.lead).counts for attempt in successes):
             last.summary = outer.lead
         return inner
-    if not successes and _shows_no_outcome(outer.lead) and same_model(outer.lead, last.lead):
-        last.facts += outer.facts  # the framework caught the error
+    if not successes and _shows_no_outcome(outer.lead) and is_same_model:  # the framework caught the error
+        last.facts += outer.facts
         return inner
-    if successes or (outer.lead.failure and same_model(outer.lead, last.lead)):
+
+    repeats_last = successes or (outer.lead.failure and is_same_model)
+    if repeats_last:
         inner.remove(last)
         outer.facts += last.facts
         if inner:
             outer.start = last.start
-    else:
+    else:  # it went on after the failures, with a request that has no span of its own
         outer.start = min(max(attempt.end for attempt in inner), outer.end)
     for attempt in (*inner, outer):
         attempt.family = outer.id
@@ -155,6 +163,7 @@ def _fold(outer: Attempt, inner: list[Attempt]) -> list[Attempt]:
 
 
 def _fold_nested(attempts: dict[int, Attempt], hosts: dict[int, int], tree: Tree) -> list[Attempt]:
+    """Folds each model span with those inside it. `hosts` has the span that each copy was joined to."""
     found: list[Attempt] = []
     inner: defaultdict[int, list[Attempt]] = defaultdict(list)
     deepest_first = sorted(attempts.values(), key=lambda attempt: -tree.place_of(attempt.lead).depth)
@@ -179,12 +188,14 @@ def attempts_in(facts: list[Fact], tree: Tree) -> list[Attempt]:
     spans = [fact for fact in facts if fact.kind is Kind.MODEL]
     runs = [fact for fact in facts if fact.request and fact.kind is not Kind.MODEL]
     if runs:
-        spans += _stand_ins(runs, spans, tree)
+        spans += _hosted_runs(runs, spans, tree)
     attempts = {fact.id: Attempt(fact.id, fact.start, fact.end, fact, [fact]) for fact in spans}
 
     # Most traces need none of the joins, so one pass finds out which of them can apply.
-    sources, response_ids = set(), []
-    has_streams = is_nested = False
+    sources = set()
+    response_ids = []
+    has_streams = False
+    is_nested = False
     for fact in spans:
         request = request_of(fact)
         sources.add(request.source)
@@ -203,4 +214,5 @@ def attempts_in(facts: list[Fact], tree: Tree) -> list[Attempt]:
     found = list(attempts.values())
     if is_nested:
         found = _fold_nested(attempts, hosts, tree)
-    return sorted([attempt for attempt in found if not request_of(attempt.lead).is_copy], key=in_order)
+    originals = [attempt for attempt in found if not request_of(attempt.lead).is_copy]
+    return sorted(originals, key=in_order)

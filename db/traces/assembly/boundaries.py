@@ -75,13 +75,13 @@ def _step(fact: Fact, place: Place, tree: Tree) -> Step:
     if not outer_run and (fact.kind is not Kind.MODEL or fact.stated_message):
         outer_run = fact
     inner_run = tree.facts.get(place.run_with_message or place.agent_run, outer_run)
-    given = tree.facts.get(place.run_with_message, fact)
+    given_message = tree.facts.get(place.run_with_message, fact)
     return Step(
         fact,
         place,
         outer_run,
         inner_run,
-        message=digest_of(given.stated_message or given.input),
+        message=digest_of(given_message.stated_message or given_message.input),
         visitor=fact.visitor or place.visitor,
         round=fact.round or place.round,
     )
@@ -97,6 +97,7 @@ def _earlier_answer(request: Fact) -> int:
 
 
 def _history_holds_answer(request: Fact, group: Group) -> bool:
+    """Whether the prompt shows the group's exchange as finished, with a new message after it."""
     if not (request.prompt and request.input):
         return False
     last = group.steps[-1].fact
@@ -172,7 +173,7 @@ def _preparations(step: Step, earlier: Group) -> list[Step]:
     outputs = [digest_of(known.fact.output) for known in earlier.steps]
     if answer not in outputs:
         return []
-    answered = len(outputs) - 1 - outputs[::-1].index(answer)
+    answered = max(position for position, output in enumerate(outputs) if output == answer)
     since_then = [*earlier.steps[answered:], step]
     silences = [after.start - before.end for before, after in pairwise(since_then)]
     first = answered + 1 + silences.index(max(silences))
@@ -190,7 +191,8 @@ class _Splitter:
         self._by_visitor: dict[int, Group] = {}
 
     def add(self, step: Step) -> None:
-        around = [run.id for run in (step.inner_run, step.outer_run) if run] or [step.fact.parent]
+        runs = [run.id for run in (step.inner_run, step.outer_run) if run]
+        around = runs or [step.fact.parent]
         group = self._likeliest_group(step, around)
         if not group or self._begins_round(step, group):
             group = self._begin_round(step, group)
@@ -260,7 +262,11 @@ def _runs_that_sum_up(work: list[Fact], tree: Tree) -> set[int]:
     runs = {fact.id for fact in work if fact.request and fact.kind is not Kind.MODEL and not fact.trip}
     if not runs:
         return runs
-    return runs.intersection(span.id for fact in work if fact.request for span in tree.ancestors(fact))
+    around_requests: set[int] = set()
+    for fact in work:
+        if fact.request:
+            around_requests.update(span.id for span in tree.ancestors(fact))
+    return runs & around_requests
 
 
 def groups_of(facts: list[Fact], tree: Tree) -> list[Group]:

@@ -36,8 +36,9 @@ def _is_retry(attempt: Attempt, agent: str | None, call: Call, tree: Tree) -> bo
     failed = call.attempts[-1]
     if failed.family and failed.family == attempt.family:
         return True
-    over = failed.end - SLACK
-    if not (failed.start < attempt.start and over <= attempt.start <= over + _MAX_RETRY_WAIT):
+    failed_at = failed.end - SLACK
+    wait = attempt.start - failed_at
+    if attempt.start <= failed.start or not 0 <= wait <= _MAX_RETRY_WAIT:
         return False
     if differ(failed.question, attempt.question) or differ(call.agent, agent):
         return False
@@ -45,10 +46,11 @@ def _is_retry(attempt: Attempt, agent: str | None, call: Call, tree: Tree) -> bo
         return True
     # A branch that ran beside the failure is not its retry.
     shared = {span.id for span in tree.ancestors(failed.lead)}
-    return all(span.start >= over for span in tree.ancestors(attempt.lead) if span.id not in shared)
+    return all(span.start >= failed_at for span in tree.ancestors(attempt.lead) if span.id not in shared)
 
 
 def _likeness(attempt: Attempt, call: Call) -> tuple[bool, ...]:
+    """The signs that the attempt repeats this call and no other, strongest first."""
     failed = call.attempts[-1]
     return (
         bool(failed.family) and failed.family == attempt.family,
@@ -117,7 +119,8 @@ def calls_of(attempts: list[Attempt], tree: Tree) -> list[Call]:
         else:
             calls.append(call)
         if attempt.lead.failure:
-            waiting[:] = [*waiting[-_MAX_OPEN:], call]
+            del waiting[:-_MAX_OPEN]
+            waiting.append(call)
     for call in calls:
         _add_reply(call)
     return calls

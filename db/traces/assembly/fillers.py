@@ -12,14 +12,15 @@ def _has_filled_in(step: Fact, message: Text) -> bool:
     assert step.filler
     if step.filler.variables is not None:
         return message.digest not in step.filler.variables
-    return message.value is None or len(message.value) >= step.filler.filled_length
+    if message.value is None:  # staging keeps no filled-in text
+        return True
+    return len(message.value) >= step.filler.filled_length
 
 
-def _shows(fact: Fact, words: Text) -> bool:
-    """Whether the words went into what the span was given."""
+def _went_into(fact: Fact, words: Text) -> bool:
     if not fact.input:
         return bool(fact.prompt and words.digest in fact.prompt.variables)
-    if fact.input.value is None:  # the words are still there only if a row took them in its place
+    if fact.input.value is None:  # an earlier assembly compared them, and kept the words only if they had
         return True
     return words.value is not None and words.value in fact.input.value
 
@@ -55,7 +56,7 @@ class Fillers:
         found = []
         for step in steps:
             words = step.input
-            if not (words and words.value and _shows(fact, words)):
+            if not (words and words.value and _went_into(fact, words)):
                 continue
             holds_documents = any(_has_filled_in(retriever, words) for retriever in retrievers)
             if step in retrievers or not holds_documents:

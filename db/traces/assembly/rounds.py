@@ -37,7 +37,7 @@ def _is_own(span: Fact, round: Round) -> bool:
 
 
 def _hold_unplaced(outer: list[Call]) -> None:
-    """A call has its place when its ancestors have come, or its agent's run has.
+    """Holds a call's texts back from members until its ancestors have come, or its agent's run has.
 
     While an earlier call waits for a tool, a run elsewhere in the trace may be a sub-agent's inside it.
     """
@@ -45,10 +45,11 @@ def _hold_unplaced(outer: list[Call]) -> None:
     for call in outer:
         missing = call.place.missing
         may_be_in_tool = waiting is not None and missing != waiting.place.missing
-        is_in_agent = bool(call.place.agent_run) or call.last.kind is Kind.AGENT
-        call.held = bool(missing) and (may_be_in_tool or not is_in_agent)
-        if may_be_in_tool and missing:
+        if missing and may_be_in_tool:
+            call.held = True
             continue
+        is_in_agent = bool(call.place.agent_run) or call.last.kind is Kind.AGENT
+        call.held = bool(missing) and not is_in_agent
         waits_for_tool = call.purpose is Purpose.TOOL_USE and not call.led_to_tool
         waiting = call if waits_for_tool else None
 
@@ -68,6 +69,7 @@ def _runs_around(fact: Fact, round: Round) -> list[Fact]:
 
 
 def _messages(round: Round) -> Iterator[Text | None]:
+    """What the application stated, what a run was given, what a prompt asked, what a guardrail checked."""
     for fact in round.own:
         if fact.stated:
             yield fact.stated.message
@@ -106,6 +108,7 @@ def _runs_answer(round: Round) -> Text | None:
 
 
 def _answering_call(outer: list[Call], answer: Text | None) -> Call | None:
+    """The one that is marked so, else the one that wrote the run's answer, else the last that can have."""
     stated = [call for call in outer if call.purpose is Purpose.ANSWER]
     if stated:
         return stated[-1]

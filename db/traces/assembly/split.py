@@ -32,7 +32,7 @@ class Split(NamedTuple):
 
 
 def _name(facts: list[Fact], round: int = 0) -> str | None:
-    """The earliest, or the one with the digest `round`."""
+    """The id that the sender gave the round: the one with the digest `round`, or else the earliest."""
     naming = [fact for fact in facts if fact.marks and ROUND in fact.marks]
     for fact in sorted(naming, key=in_order):
         if fact.marks and round in (0, fact.round):
@@ -125,7 +125,9 @@ class _Sharing:
 
 def as_one_round(facts: list[Fact], round: int = 0) -> Split:
     own = [fact for fact in facts if fact.kind is not Kind.UNSEEN]
-    unseen = [fact for fact in facts if fact.kind is Kind.UNSEEN] if len(own) < len(facts) else []
+    unseen = []
+    if len(own) < len(facts):
+        unseen = [fact for fact in facts if fact.kind is Kind.UNSEEN]
     return Split([Part(own, unseen, _name(own, round))], [])
 
 

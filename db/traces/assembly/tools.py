@@ -30,9 +30,10 @@ def tool_calls_in(facts: list[Fact], tree: Tree) -> list[ToolCall]:
     for fact in sorted((fact for fact in facts if fact.tool), key=in_order):
         assert fact.tool
         repeated = tree.repeated_tool(fact, tree.place_of(fact))
-        twin = by_call_id.get((fact.tool.call_id, fact.tool.name)) if fact.tool.call_id else None
-        if not repeated and twin and fact.end <= twin.end and fact.sender != twin.sender:
-            repeated = twin.id
+        if not repeated and fact.tool.call_id:  # a second library may record it beside the first
+            twin = by_call_id.get((fact.tool.call_id, fact.tool.name))
+            if twin and fact.end <= twin.end and fact.sender != twin.sender:
+                repeated = twin.id
         if repeated:
             repeats.append((repeated, fact))
         else:
@@ -54,13 +55,17 @@ def exchanges_in(facts: list[Fact], tools: list[ToolCall], tree: Tree) -> dict[i
         if fact.kind is Kind.MODEL:
             models[tree.place_of(fact).tool].append(fact)
     # A request that carries the call to the tool's own server is not one that the tool made.
-    transport = {span.id for call in tools for repeat in call.facts[1:] for span in tree.ancestors(repeat)}
+    transport: set[int] = set()
+    for call in tools:
+        for repeat in call.facts[1:]:
+            transport.update(span.id for span in tree.ancestors(repeat))
 
     found: defaultdict[int, list[Fact]] = defaultdict(list)
     for span in sorted(spans, key=in_order):
         place = tree.place_of(span)
         parent = tree.facts.get(span.parent)
-        if span.id in transport or (parent and parent.kind is Kind.HTTP):  # or a lower layer of one client
+        is_lower_layer = parent and parent.kind is Kind.HTTP  # of one client
+        if span.id in transport or is_lower_layer:
             continue
         if place.request:
             found[place.request].append(span)
@@ -79,20 +84,30 @@ def _as_run(name: str, run_names: set[str]) -> str:
 
 
 def _fullest_prompt(call: Call) -> Prompt | None:
+    """Of the spans that recorded it: one that names the tools, else one that at least shows results."""
     fullest = None
     for fact in call.attempts[-1].facts:
-        if fact.prompt and not (fullest and (fullest.tool_names or not fact.prompt.result_count)):
-            fullest = fact.prompt
+        prompt = fact.prompt
+        if not prompt:
+            continue
+        if prompt.tool_names:
+            return prompt
+        if prompt.result_count or not fullest:
+            fullest = prompt
     return fullest
+
+
+def _ran_before(tool: ToolCall, call: Call) -> bool:
+    return tool.lead.start < call.start and tool.lead.end <= call.start + SLACK
 
 
 def _name_results(calls: list[Call], tools: list[ToolCall], *, has_handoffs: bool) -> None:
     """By the prompt; where that does not name them, by what was asked for and what ran before."""
     ending = sorted(tools, key=attrgetter("lead.end", "lead.id"), reverse=True)
     run_names = {call.tool.name for call in tools}
-    so_far: dict[str, None] = {}
+    so_far: dict[str, None] = {}  # an ordered set of the tools that were asked for or ran
     for call in calls:
-        while ending and ending[-1].lead.end <= call.start + SLACK and ending[-1].lead.start < call.start:
+        while ending and _ran_before(ending[-1], call):
             so_far[ending.pop().tool.name] = None
         prompt = _fullest_prompt(call)
         names = prompt.tool_names if prompt else ()
@@ -111,21 +126,26 @@ def _asks_for_tool(call: Call, *, is_last: bool) -> bool:
         return False
     finish_reason = call.attempts[-1].billed().finish_reason
     if call.asked is None:
-        return (call.led_to_tool and not call.output) or (
-            finish_reason is FinishReason.TOOL_USE and not is_last
-        )
+        if call.led_to_tool and not call.output:
+            return True
+        return finish_reason is FinishReason.TOOL_USE and not is_last
     # The provider ran the tool itself, or its SDK did, and went on to answer.
     has_answered = is_last and call.output and finish_reason is FinishReason.STOP and not call.led_to_tool
     return not has_answered
 
 
+def _may_follow(tool: ToolCall, call: Call) -> bool:
+    attempt = call.attempts[-1]
+    if tool.lead.start < attempt.start:
+        return False
+    # If the reply has text, a tool that ended before it has run inside the request.
+    return not call.output or tool.lead.end >= attempt.end - SLACK
+
+
 def _set_purposes(calls: list[Call], tools: list[ToolCall]) -> None:
     coming = tools[::-1]
     for call, following in zip(calls, [*calls[1:], None], strict=True):
-        attempt = call.attempts[-1]
-        # A tool that is over before a reply with text is has run inside the request.
-        earliest = attempt.end - SLACK if call.output else attempt.start
-        while coming and (coming[-1].lead.start < attempt.start or coming[-1].lead.end < earliest):
+        while coming and not _may_follow(coming[-1], call):
             coming.pop()
         if coming:
             call.led_to_tool = following is None or coming[-1].lead.start < following.start

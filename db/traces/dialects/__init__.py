@@ -28,7 +28,7 @@ from .reading import Reading
 
 Dialect = Callable[[Span], Reading]
 
-# The first dialect that has a key which starts like one of the span's reads it.
+# How the names of a sender's attributes begin. The first row that fits one of a span's attributes wins.
 _BY_KEY: list[tuple[tuple[str, ...], Dialect]] = [
     (("openinference.span.kind",), openinference.read),
     (("langsmith.span.kind",), langsmith.read),

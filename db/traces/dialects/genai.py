@@ -29,18 +29,34 @@ _GENERATING = ("chat", "text_completion", "generate_content", "completion", "aco
 _EMBEDDING = ("embeddings", "embedding", "aembedding")
 _RUNNING = ("invoke_agent", "invoke_workflow")
 _HELPING = (
-    *("create_agent", "agent_step", "execute_task", "execute_event_loop_cycle", "rerank"),
-    *("chain", "framework", "stt", "tts"),
+    "create_agent",
+    "agent_step",
+    "execute_task",
+    "execute_event_loop_cycle",
+    "rerank",
+    "chain",
+    "framework",
+    "stt",
+    "tts",
 )
 _COUNTING = re.compile(r"count.?tokens|input_tokens\.count", re.IGNORECASE)
+_COST = ("gen_ai.usage.cost", "gen_ai.usage.total_cost", "gen_ai.cost.total_cost")
 _SERVICE_TIER = (
-    *("openai.response.service_tier", "gen_ai.openai.response.service_tier", "gen_ai.response.service_tier"),
-    *("anthropic.usage.service_tier", "openai.request.service_tier", "gen_ai.openai.request.service_tier"),
+    "openai.response.service_tier",
+    "gen_ai.openai.response.service_tier",
+    "gen_ai.response.service_tier",
+    "anthropic.usage.service_tier",
+    "openai.request.service_tier",
+    "gen_ai.openai.request.service_tier",
     "gen_ai.request.service_tier",
 )
 _FINISH_REASON = (
-    *("gen_ai.response.finish_reasons", "gen_ai.response.finish_reason", "gen_ai.completion.0.finish_reason"),
-    *("anthropic.stop_reason", "anthropic.message.stop_reason", "llm.response.finish_reason"),
+    "gen_ai.response.finish_reasons",
+    "gen_ai.response.finish_reason",
+    "gen_ai.completion.0.finish_reason",
+    "anthropic.stop_reason",
+    "anthropic.message.stop_reason",
+    "llm.response.finish_reason",
 )
 
 
@@ -55,22 +71,29 @@ def _choice(body: Attributes) -> Message:
 
 
 def _prompt(attributes: Attributes, events: list[Event]) -> Prompt | None:
-    if prompt := chats.prompt_in(first(attributes, ("gen_ai.input.messages", "gen_ai.prompt"))):
+    """From one attribute, else from an event for each message, else from flattened attributes."""
+    prompt = chats.prompt_in(first(attributes, ("gen_ai.input.messages", "gen_ai.prompt")))
+    if prompt:
         return prompt
     sent = (read_message(fields, ROLES[event]) for event, fields in reversed(events) if event in ROLES)
-    if prompt := chats.prompt_of(sent):
+    prompt = chats.prompt_of(sent)
+    if prompt:
         return prompt
-    return chats.prompt_of(map(_flat_message, reversed(unflattened(attributes).get("gen_ai.prompt.", []))))
+    flattened = unflattened(attributes).get("gen_ai.prompt.", [])
+    return chats.prompt_of(map(_flat_message, reversed(flattened)))
 
 
 def _reply(attributes: Attributes, events: list[Event]) -> Reply | None:
-    if reply := chats.reply_in(first(attributes, ("gen_ai.output.messages", "gen_ai.completion"))):
+    reply = chats.reply_in(first(attributes, ("gen_ai.output.messages", "gen_ai.completion")))
+    if reply:
         return reply
     choices = [fields for event, fields in events if event == CHOICE]
-    if reply := chats.reply_of(map(_choice, choices)):
+    reply = chats.reply_of(map(_choice, choices))
+    if reply:
         reply.finish_reason = choices[0].get("finish_reason")
         return reply
-    return chats.reply_of(map(_flat_message, unflattened(attributes).get("gen_ai.completion.", [])))
+    flattened = unflattened(attributes).get("gen_ai.completion.", [])
+    return chats.reply_of(map(_flat_message, flattened))
 
 
 def _variables(attributes: Attributes) -> Attributes:
@@ -125,9 +148,7 @@ def read_numbers(span: Span) -> ModelRequest:
         first_token_ms=_first_token_ms(attributes),
         server_address=first(attributes, ("server.address", "gen_ai.openai.api_base")),
         service_tier=first(attributes, _SERVICE_TIER),
-        cost=number(
-            first(attributes, ("gen_ai.usage.cost", "gen_ai.usage.total_cost", "gen_ai.cost.total_cost"))
-        ),
+        cost=number(first(attributes, _COST)),
     )
     if attributes.get("anthropic.usage.speed") == "fast":
         request.service_tier = "fast"

@@ -37,9 +37,10 @@ def _counts(details: Any) -> usage.Counts:
     usage.add_reasoning_to_output(counts)
     for side in ("input", "output"):
         counts[f"{side}_tokens"] = counts.get(f"{side}_tokens", 0) + counts.get(f"{side}_audio_tokens", 0)
-    stated = usage.in_object(fields)
-    is_counted_twice = counts["input_tokens"] + counts["output_tokens"] > stated.get("total", float("inf"))
-    return stated if is_counted_twice else counts
+    added_up = counts["input_tokens"] + counts["output_tokens"]
+    if "total" in counts and added_up > counts["total"]:  # this sender had not counted them apart
+        return usage.in_object(fields)
+    return counts
 
 
 def _read_request(span: Span, given: Any, returned: Any) -> ModelRequest:

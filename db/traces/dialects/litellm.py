@@ -21,6 +21,7 @@ def read(span: Span) -> Reading:
     reading = genai.read(span)
     if reading.request:
         printed = _COUNT.findall(str(span.attributes.get(USAGE)))
-        reading.request.add_counts({_FIELDS[key]: int(digits) for key, digits in printed if key in _FIELDS})
+        counts = {_FIELDS[key]: int(digits) for key, digits in printed if key in _FIELDS}
+        reading.request.add_counts(counts)
         reading.request.cost_is_reliable = True
     return reading

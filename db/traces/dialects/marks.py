@@ -1,6 +1,7 @@
 """The attributes that say something about a span's round, on whichever span or resource they are."""
 
 import re
+from typing import Any
 
 from ..facts import CONVERSATION, JOB, LABEL, POLICY, ROUND, VISITOR, WIDGET, Marks
 from ..values import Attributes, cached_by_names, name, unquoted
@@ -46,21 +47,27 @@ _SPELLINGS = {
 @cached_by_names
 def keys_in(names: frozenset[str]) -> list[tuple[str, str]]:
     """Each attribute that is a mark, with the mark's name. Of two spellings, the first one wins."""
-    found = [
-        (key, LABEL + key.removeprefix(_OWN_LABEL)) for key in sorted(names) if key.startswith(_OWN_LABEL)
-    ]
+    found = []
+    for key in sorted(names):
+        if key.startswith(_OWN_LABEL):
+            found.append((key, LABEL + key.removeprefix(_OWN_LABEL)))
     for mark, keys in _SPELLINGS.items():
         found += [(key, mark) for key in keys if key in names]
     return found
 
 
+def _as_text(value: Any) -> str | None:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and not value.is_integer():
+        return str(value)
+    return name(unquoted(value))
+
+
 def marks_in(attributes: Attributes, keys: list[tuple[str, str]]) -> Marks:
     marks: Marks = {}
     for key, mark in keys:
-        raw = attributes.get(key)
-        value = str(raw).lower() if isinstance(raw, bool) else name(unquoted(raw))
-        if isinstance(raw, float):
-            value = value or str(raw)
+        value = _as_text(attributes.get(key))
         if not value or (mark in (CONVERSATION, VISITOR) and _NO_ID.match(value)):
             continue
         marks.setdefault(mark, value)

@@ -35,7 +35,8 @@ def _read_request(span: Span, given: Any, returned: Any) -> ModelRequest:
 def read(span: Span) -> Reading:
     attributes = span.attributes
     given, returned = attributes.get("mlflow.spanInputs"), attributes.get("mlflow.spanOutputs")
-    match kind := unquoted(attributes.get("mlflow.spanType")):
+    kind = unquoted(attributes.get("mlflow.spanType"))
+    match kind:
         case "CHAT_MODEL" | "LLM" | "EMBEDDING":
             return model_reading(_read_request(span, given, returned), is_embedding=kind == "EMBEDDING")
         case "TOOL":

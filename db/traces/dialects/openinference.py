@@ -60,14 +60,17 @@ def _message(flat: Attributes) -> Message:
 def _prompt(span: Span, flat_messages: list[Attributes]) -> Prompt | None:
     """The flattened messages lose items: to the limit on attributes, or where a message has two results."""
     flat = chats.prompt_of(map(_message, reversed(flat_messages)))
-    if flat and flat.message is not None and not flat.result_count and not span.lost_attributes:
+    if not flat:
+        return chats.prompt_in(span.attributes.get("input.value"))
+    may_lack_items = flat.message is None or flat.result_count or span.lost_attributes
+    if not may_lack_items:
         return flat
     whole = chats.prompt_in(span.attributes.get("input.value"))
-    if not whole or (flat and whole.message is None):
+    if not whole or whole.message is None:
         return flat
-    if flat and not span.lost_attributes and flat.result_count >= whole.result_count:
-        return flat
-    return whole
+    if span.lost_attributes or whole.result_count > flat.result_count:
+        return whole
+    return flat
 
 
 def _is_json(value: Any) -> bool:
@@ -90,21 +93,39 @@ def _read_request(span: Span) -> ModelRequest:
     if "llm.cost.total" in attributes:
         request.cost = number(attributes["llm.cost.total"])
 
+    _add_content(request, span)
+    return request
+
+
+def _is_template_of_instructions(attributes: Attributes) -> bool:
+    """Whether the span's template made the system message, and so not the user's."""
+    if attributes.get("llm.input_messages.0.message.role") not in ("system", "developer"):
+        return False
+    instructions = str(attributes.get("llm.input_messages.0.message.content"))
+    opening, _, _ = str(attributes.get("llm.prompt_template.template", "")).partition("{")
+    return bool(opening) and instructions.startswith(opening)
+
+
+def _add_content(request: ModelRequest, span: Span) -> None:
+    attributes = span.attributes
     lists = unflattened(attributes)
     request.prompt = _prompt(span, lists.get("llm.input_messages.", [])) or request.prompt
     variables = mapping(parsed(attributes.get("llm.prompt_template.variables")))
-    if request.prompt and variables:
+    if request.prompt and variables and not _is_template_of_instructions(attributes):
         fillers.unfill(request.prompt, variables)
     request.reply = chats.reply_of(map(_message, lists.get("llm.output_messages.", ()))) or request.reply
     output = attributes.get("output.value")
     if _is_json(output):
         request.add_response(output)
         request.reply = request.reply or chats.reply_in(output)
-    elif not request.reply and (text := runs.answer_in(output)):
+        return
+    if request.reply:
+        return
+    text = runs.answer_in(output)
+    if text:
         request.reply = chats.Reply(text)
-    elif not request.reply and not request.counts and isinstance(output, str):
+    elif not request.counts and isinstance(output, str):
         request.counts = usage.in_printed(output)
-    return request
 
 
 def _is_preparation(attributes: Attributes) -> bool:
@@ -165,7 +186,8 @@ def _agent_name(span: Span) -> str:
 
 def read(span: Span) -> Reading:
     attributes = span.attributes
-    match kind := str(attributes.get("openinference.span.kind", "CHAIN")).upper():
+    kind = str(attributes.get("openinference.span.kind", "CHAIN")).upper()
+    match kind:
         case "LLM" | "EMBEDDING":
             reading = _read_model(span, is_embedding=kind == "EMBEDDING")
         case "TOOL":

@@ -10,9 +10,8 @@ from ..facts import Filler, Kind
 from ..values import first, mapping, mappings, number, parsed, unquoted
 from ..wire.signals import Span
 from .content import fillers, runs, tools, usage
-from .content.chats import Prompt, Reply
+from .content.chats import Prompt, Reply, choices_of
 from .content.errors import Error
-from .content.messages import message_list
 
 
 class ModelRequest(msgspec.Struct, gc=False):
@@ -66,9 +65,9 @@ class ModelRequest(msgspec.Struct, gc=False):
 
 
 def _finish_reason_in(response: dict[str, Any]) -> Any:
-    choices = first(response, ("choices", "candidates", "generations"))
-    for choice in message_list(choices):
-        details = mapping(choice.get("generation_info")) or choice
+    choices = choices_of(response)
+    if choices:
+        details = mapping(choices[0].get("generation_info")) or choices[0]
         return first(details, ("finish_reason", "finishReason"))
     unfinished = mapping(response.get("incomplete_details"))
     return first(response, ("stop_reason", "stopReason")) or unfinished.get("reason")

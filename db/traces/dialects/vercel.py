@@ -32,7 +32,8 @@ def read(span: Span) -> Reading:
     attributes = span.attributes
     if "gen_ai.operation.name" in attributes:
         return genai.read(span)
-    match operation := str(attributes.get("ai.operationId")).rpartition(".")[2]:
+    operation = str(attributes.get("ai.operationId")).rpartition(".")[2]
+    match operation:
         case "doGenerate" | "doStream" | "doEmbed":
             reading = model_reading(_read_request(span), is_embedding=operation == "doEmbed")
         case "toolCall":

@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
+from ....write.cleaning import CUT_MARK
 from ...facts import digest
-from ...values import first, mapping, mappings, parsed, what_is_left
+from ...values import Attributes, first, mapping, mappings, parsed, what_is_left
 from . import templates
 from .messages import ASSISTANT, USER, Message, ToolUse, message_list, read_message
 
-CUT_MARK = "…[truncated]"
 _PROMPT_KEYS = ("messages", "input", "contents", "prompt")
 
 
@@ -81,9 +81,9 @@ def _cut_prompt(messages: list[Message]) -> Prompt | None:
         return None
     position = max(n for n, message in enumerate(messages) if _is_visitors(message))
     following = messages[position + 1 :]
-    if any(message.role == ASSISTANT and message.text and not message.calls for message in following):
-        return None
-    if prompt.earlier_message and not any(message.calls for message in following):
+    is_answered = any(message.is_answer for message in following)
+    is_being_worked_on = any(message.calls for message in following)
+    if is_answered or (prompt.earlier_message and not is_being_worked_on):
         return None
     if not following:
         prompt.message += CUT_MARK
@@ -127,19 +127,26 @@ def plain_reply(text: str) -> Reply | None:
     return reply_of([Message(ASSISTANT, text)])
 
 
-def messages_of_response(response: Any) -> list[Any]:
+def choices_of(response: Attributes) -> list[Attributes]:
+    return message_list(first(response, ("choices", "generations", "candidates")))
+
+
+def _message_of_choice(choice: Attributes) -> Attributes:
+    message = mapping(first(choice, ("message", "content")))
+    return message or {"content": choice.get("text")}
+
+
+def _messages_of_response(response: Any) -> list[Any]:
     """The messages in what a provider or a framework returned."""
     if not isinstance(response, dict):
         return mappings(response)
     if "role" in response or "lc" in response:
         return [response]
-    if choices := message_list(first(response, ("choices", "generations", "candidates"))):
-        return [
-            mapping(first(choice, ("message", "content"))) or {"content": choice.get("text")}
-            for choice in choices
-        ]
+    choices = choices_of(response)
+    if choices:
+        return [_message_of_choice(choice) for choice in choices]
     inner = first(response, ("output", "replies", "message", "messages"))
-    return messages_of_response(inner) if inner else []
+    return _messages_of_response(inner) if inner else []
 
 
 def reply_in(value: Any) -> Reply | None:
@@ -150,7 +157,7 @@ def reply_in(value: Any) -> Reply | None:
     is_cut = response is None
     if is_cut:
         response = what_is_left(value)
-    messages = messages_of_response(response)
+    messages = _messages_of_response(response)
     reply = reply_of(map(read_message, messages))
     if not reply:
         return None

@@ -43,6 +43,10 @@ class Message(msgspec.Struct, gc=False):
     calls: list[ToolUse] = []
     results: list[ToolUse] = []
 
+    @property
+    def is_answer(self) -> bool:
+        return self.role == ASSISTANT and bool(self.text) and not self.calls
+
 
 def _tool_use(part: Attributes) -> ToolUse:
     part = mapping(part.get("origin")) or part

@@ -11,12 +11,37 @@ from . import chats, templates
 from .messages import ASSISTANT, HIDDEN, message_list, read_message
 
 _MESSAGE_KEYS = (
-    *("message", "user_message", "userMessage", "user_input", "userInput", "user_query", "user_msg"),
-    *("question", "query", "query_str", "task", "input", "inputs", "input_args", "messages", "prompt"),
+    "message",
+    "user_message",
+    "userMessage",
+    "user_input",
+    "userInput",
+    "user_query",
+    "user_msg",
+    "question",
+    "query",
+    "query_str",
+    "task",
+    "input",
+    "inputs",
+    "input_args",
+    "messages",
+    "prompt",
 )
 _ANSWER_KEYS = (
-    *("answer", "final_answer", "final_output", "reply", "response", "output", "outputs", "messages"),
-    *("last_message", "raw", "result", "text", "generation"),
+    "answer",
+    "final_answer",
+    "final_output",
+    "reply",
+    "response",
+    "output",
+    "outputs",
+    "messages",
+    "last_message",
+    "raw",
+    "result",
+    "text",
+    "generation",
 )
 # A printed object or structure, as in `StopEvent(result=…`, `<generator object …` or `{'a': 1}`.
 _PRINTED = re.compile(

@@ -1,24 +1,36 @@
 """The words that frameworks put around a message or an answer, where they are always the same."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...values import mapping, parsed, text
 
-_WRAPPED_MESSAGES = (  # each with how it starts, what comes before the message, and what comes after it
-    ("\nCurrent Task: ", "\nCurrent Task: ", "\n\nThis is the expected criteria"),  # CrewAI
-    ("New task:\n", "New task:\n", "\nYou have been provided with these additional arguments"),  # smolagents
-    ("Context information is below.", "\nQuery: ", "\nAnswer: "),  # LlamaIndex
-    ("Context information from multiple sources is below.", "\nQuery: ", "\nAnswer: "),
+
+class _Wrapping(NamedTuple):
+    start: str  # of the whole text
+    before: str  # the words on either side of the message
+    after: str
+
+
+_WRAPPINGS = (
+    # CrewAI
+    _Wrapping("\nCurrent Task: ", "\nCurrent Task: ", "\n\nThis is the expected criteria"),
+    # smolagents
+    _Wrapping("New task:\n", "New task:\n", "\nYou have been provided with these additional arguments"),
+    # LlamaIndex
+    _Wrapping("Context information is below.", "\nQuery: ", "\nAnswer: "),
+    _Wrapping("Context information from multiple sources is below.", "\nQuery: ", "\nAnswer: "),
 )
-_STARTS = tuple(start for start, _, _ in _WRAPPED_MESSAGES)
+_STARTS = tuple(wrapping.start for wrapping in _WRAPPINGS)
 _OBSERVATION = ("Observation:", "<tool_response>", "<tool_result>")
-_RELAYED = "For context:"  # Google ADK tells an agent so what the others did
+_RELAYED = "For context:"  # how Google ADK tells an agent what the others did
 _PROCEED = "Now proceed and carry out this plan."  # smolagents' words, in the user's role
 _PREPARATIONS = (
-    "You are a world expert at analyzing a situation",  # smolagents plans
-    "Given the following conversation between a user and an AI assistant and a follow up",  # LlamaIndex
-    "Given a conversation (between Human and Assistant) and a follow up message",  # rewrites the question
+    # smolagents plans
+    "You are a world expert at analyzing a situation",
+    # LlamaIndex rewrites the question
+    "Given the following conversation between a user and an AI assistant and a follow up",
+    "Given a conversation (between Human and Assistant) and a follow up message",
 )
 
 _THINKING = re.compile(r"\s*<(think|thinking|reasoning)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
@@ -43,10 +55,13 @@ def is_preparation(prompt: str) -> bool:
 
 
 def bare_message(user_text: str) -> str:
+    """Without a framework's words around it. Empty if the text was cut before the message."""
     if not user_text.startswith(_STARTS):
         return user_text
-    before, after = next((b, a) for start, b, a in _WRAPPED_MESSAGES if user_text.startswith(start))
-    return user_text.rpartition(before)[2].partition(after)[0] if before in user_text else ""
+    wrapping = next(wrapping for wrapping in _WRAPPINGS if user_text.startswith(wrapping.start))
+    _, found, rest = user_text.rpartition(wrapping.before)
+    message, _, _ = rest.partition(wrapping.after)
+    return message if found else ""
 
 
 def without_thinking(reply: str) -> tuple[str, list[str] | None]:

@@ -50,7 +50,15 @@ def _plain(spelling: str) -> str:
     return spelling.removeprefix("details.").replace(".", "").replace("_", "").lower()
 
 
-_FIELDS = {_plain(spelling): field for field, words in _SPELLINGS.items() for spelling in words.split()}
+def _fields_by_spelling() -> dict[str, str]:
+    fields = {}
+    for field, spellings in _SPELLINGS.items():
+        for spelling in spellings.split():
+            fields[_plain(spelling)] = field
+    return fields
+
+
+_FIELDS = _fields_by_spelling()
 
 
 @cached_by_names
@@ -131,13 +139,18 @@ def reconcile(counts: Counts, model: str) -> None:
         counts["input_tokens"] = surplus
         return
     reasoning = counts.get("reasoning_tokens", 0)
-    if surplus in (_cached(counts), _cached(counts) + reasoning) and surplus != reasoning:
+    cached = _cached(counts)
+    is_cache_left_out = surplus in (cached, cached + reasoning) and surplus != reasoning
+    if is_cache_left_out:
         add_cache_to_input(counts)
-        surplus -= _cached(counts)
+        surplus -= cached
+
     if reasoning:
         thinking = min(reasoning, surplus)
-    else:  # Claude's output always includes its thinking
-        thinking = 0 if "claude" in model else surplus
+    elif "claude" in model:  # its output always includes its thinking
+        thinking = 0
+    else:
+        thinking = surplus
         _add(counts, "reasoning_tokens", thinking)
     _add(counts, "output_tokens", thinking)
     _add(counts, "input_tokens", surplus - thinking)
