@@ -60,11 +60,15 @@ class Needs:
             for inner in step.plans(executor):
                 lists_below = self._visit(executor, inner, table)
                 if source.link:
-                    so_far = self._lists_below.get(source.link, lists_below)
-                    self._lists_below[source.link] = [link for link in so_far if link in lists_below]
+                    self._keep_shared_lists(source.link, lists_below)
             if source.link and source.columns == ("id",) and source.link not in lists:
                 lists.append(source.link)
         return lists
+
+    def _keep_shared_lists(self, link: Link, lists_below: list[Link]) -> None:
+        """All uses of a link share one statement, so that fetches only the lists which each of them wants."""
+        wanted_so_far = self._lists_below.get(link, lists_below)
+        self._lists_below[link] = [below for below in wanted_so_far if below in lists_below]
 
     def columns(self, table: Table[Any]) -> frozenset[str]:
         return self._columns[table]
