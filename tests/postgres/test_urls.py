@@ -29,7 +29,7 @@ def setting(url, name):
         ("pgbouncer=true&connection_limit=1&supa=base-pooler.x", "application_name", "roundlog"),
         ("channel_binding=prefer&gssencmode=disable&application_name=mine", "application_name", "mine"),
         ("options=-c%20search_path%3Da,b%20--work-mem%3D9MB", "search_path", "a,b"),
-        ("options=-csearch_path%3Da%20--work-mem%3D9MB", "work_mem", "9MB"),
+        ("options=-csearch_path%3Da%20--maintenance-work-mem%3D9MB", "maintenance_work_mem", "9MB"),
         ("options=-c%20app.note%3Dit's%5C%20so", "app.note", "it's so"),
         ("search_path=a", "search_path", "a"),
         ("schema=a", "search_path", "a"),
