@@ -1,4 +1,4 @@
-"""Key rules in CSV, Markdown and HTML tables."""
+"""Key rules and credentials in CSV, Markdown and HTML tables, and in lists of rows."""
 
 import csv
 import io
@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from roundlog.db.redaction.credentials import REDACTED, scrub
 from roundlog.db.redaction.masking import MASKED, parse_rules
 from tests.redaction.test_masking import both
 
@@ -78,8 +79,13 @@ def test_a_quote_that_never_closes_hides_no_later_row():
 
 @pytest.mark.parametrize(
     "body",
-    ["<table><tr><th>name<tr><td>" * 30, "<td rowspan=99>name<tr>" * 40, "name,a\n" * 20_000],
-    ids=["deep", "spanning", "headings"],
+    [
+        "<table><tr><th>name<tr><td>" * 30,
+        "<td rowspan=99>name<tr>" * 40,
+        "name,a\n" * 20_000,
+        '[["name"], [' * 500,
+    ],
+    ids=["deep", "spanning", "headings", "rows in rows"],
 )
 def test_a_table_that_cannot_be_followed_is_withheld_with_its_error(body):
     assert masker.mask(body, None) is None
@@ -90,6 +96,66 @@ def test_a_table_that_cannot_be_followed_is_withheld_with_its_error(body):
 def test_a_masked_cell_goes_from_the_error_too():
     body = "<table><tr><th>name<tr><td><b>Erika</b></table>"
     assert masker.mask_error("Erika is blocked", None, body) == f"{MASKED} is blocked"
+
+
+LISTS = [
+    '[["id", "Name", "city"], [1, "«Erika»", "Graz"], [2, ‹7›, "Linz"], [], [3], [4, ‹{"a": [1]}›, null]]',
+    '{"values": [["Title"], ["Price [EUR]", 2026, "customer.name"], ["a\\"]", 1.5, "«Erika»"]], "n": [[1]]}',
+    '[\n  [\n    "id",\n    "name"\n  ],\n  [\n    [1, 2],\n    "«Erika»"\n  ]\n]',
+    '{"columns": ["name", "city"], "index": [0, 1], "data": [["«Erika»", "Graz"], ["«Max»", "Linz"]]}',
+    '[["id", "name", "x"], [1, "«Erika»", [["a", "name"], [1, "«Max»"]]], [2, "«Eva»", 3]]',
+    '[["id", 7], ["name", "«Erika»"], ["date of birth", "«1990»"]]',
+    '{"a": [["id", "name"], [1, "«Erika»"]], "b": [["id", "sku"], [1, "Lamp"]]}',
+    "Rows: [['id', 'name'], [1, '«Erika»'], [2, \"«O'Neil»\"]]",
+    'Cut: [["id", "name"], [1, "«Erika»"], [2, "«Max Mu',
+    '{"fields": ["name", "city"], "total": 2, "more": {"points": [[1, 2]]}}',
+    '[["id", "file_name"], [1, "a.txt"]]',
+]
+
+
+@pytest.mark.parametrize("case", LISTS)
+def test_a_list_of_rows_is_a_table(case):
+    sent, stored = sent_and_stored(case)
+    assert masker.mask(sent, None) == stored
+    assert masker.mask(stored, None) == stored
+    assert json.loads(masker.mask(json.dumps({"result": sent}), None)) == {"result": stored}
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "user,password,city\nbob,«hunter2»,Graz\neva,«Zx9!k»,Linz\n",
+        "API key;shop\r\n«4f9a1c7e2b»;outdoor-eu\r\n",
+        "id\tclient_secret\n1\t«a1b2c3»",
+        "| user | **accessToken** |\n|---|---|\n| bob | «a1b2c3» |\n| eva | expired |",
+        "| Field | Value |\n|---|---|\n| password | «hunter2» |\n| user | bob77 |",
+        "<table><tr><th>user<th>Password<tr><td>bob77<td>«hunter2»</table>",
+        '[["user", "password"], ["bob77", "«hunter2»"], ["eva", ‹123456›], ["max", null]]',
+        "| name | type |\n|---|---|\n| password | varchar(255) |\n| api_key | string, required |",
+        "key,token,page_token\ncolor_1,tok_17,a1b2c3",
+        "id,has_password\n1,true\n2,0",
+        "Missing field: password\nhttps://docs.example.com/errors/17",
+        "Invalid fields: password, email\nrequest-4f9a1c\nPlease try again, later",
+        "Enter your password, then go on\nstep-2b,step-3c",
+        "1 validation error for User\npassword\n  string_too_short",
+    ],
+)
+def test_a_column_of_secrets_goes_with_no_rule(case):
+    sent, stored = both(case)
+    stored = stored.replace(MASKED, REDACTED)
+    assert scrub(sent) == stored
+    assert json.loads(scrub(json.dumps([sent]))) == [stored]
+
+
+values = st.recursive(st.none() | st.integers() | st.text('a",[]\\ü', min_size=1), st.lists, max_leaves=3)
+
+
+@settings(max_examples=50)
+@given(st.permutations(["id", "name", "note"]), st.lists(st.tuples(values, values, values), max_size=3))
+def test_a_list_of_rows_is_masked_in_that_column_only(headings, rows):
+    _, *masked = json.loads(masker.mask(json.dumps([headings, *rows]), None))
+    expected = [dict(zip(headings, row, strict=True)) | {"name": MASKED} for row in rows]
+    assert [dict(zip(headings, row, strict=True)) for row in masked] == expected
 
 
 cells = st.text('ab ,;\t|"\nü', max_size=6).map("x{}y".format)

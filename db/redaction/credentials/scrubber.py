@@ -9,7 +9,7 @@ from ..attachments import mark_attachments
 from ..rewriting.edits import REDACTED, Finder, Hit, Removed, rewrite, values_in
 from ..rewriting.literals import Literals
 from ..rewriting.views import View
-from . import headers, names, shapes, wording
+from . import columns, headers, names, shapes, wording
 
 MIN_SWEPT = 12
 
@@ -32,7 +32,7 @@ _ESCAPES_THAT_HIDE_SIGNS = [
 _options = re2.Options()
 _options.encoding = re2.Options.Encoding.LATIN1
 _signs = re2.Set.SearchSet(_options)
-_signs.Add("|".join([names.SIGNS, *_SIGNS_OF_SHAPES, *_ESCAPES_THAT_HIDE_SIGNS]).encode())
+_signs.Add("|".join([names.SIGNS, columns.SIGNS, *_SIGNS_OF_SHAPES, *_ESCAPES_THAT_HIDE_SIGNS]).encode())
 _signs.Compile()
 
 
@@ -43,6 +43,7 @@ def may_hold_credential(text: str) -> bool:
 
 def _find_in_text(view: View) -> Iterator[Hit]:
     yield from names.FIELDS_IN_TEXT.find(view)
+    yield from columns.find_in_tables(view)
     yield from shapes.find_shapes(view, unmistakable_only=False)
 
 

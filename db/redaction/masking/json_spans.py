@@ -7,7 +7,7 @@ from typing import Any
 
 from jsonpath_rfc9535 import JSONPathError, JSONPathQuery
 
-from .errors import UnreadableError
+from ..rewriting.errors import UnreadableError
 
 _KEY = re.compile(r'[\s,]*+"((?>[^"\\]++|\\.)*+)"\s*+:\s*+')
 _GAP = re.compile(r"[\s,]*+")

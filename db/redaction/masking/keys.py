@@ -6,8 +6,8 @@ import re2
 
 from ..rewriting.edits import Hit
 from ..rewriting.fields import Fields
+from ..rewriting.tables import Headings, Tables
 from ..rewriting.views import View
-from .tables import DelimitedTables, find_in_html_tables, has_html_cells
 
 
 def _endings(keys: Collection[str]) -> str:
@@ -28,16 +28,10 @@ class Keys:
         self._keys = {key.casefold() for key in keys}
         self._last_words = {key.split()[-1] for key in self._keys if key.strip()}
         self.fields = Fields(_endings(keys), self._is_name, whole_phrases=True)
-        self._delimited = DelimitedTables(_endings(keys), self._is_name, self._may_be_in)
+        self._tables = Tables(Headings(_endings(keys), self._is_name, self._may_be_in))
 
     def find(self, view: View) -> list[Hit]:
-        hits = self.fields.find(view)
-        if view.is_json:
-            return hits
-        hits += self._delimited.find(view)
-        if has_html_cells(view.text) and self._may_be_in(view.text):
-            hits += find_in_html_tables(view, self._is_name)
-        return hits
+        return self.fields.find(view) + self._tables.find(view)
 
     def _is_name(self, name: str) -> bool:
         name = name.casefold()

@@ -9,9 +9,9 @@ from itertools import filterfalse
 from jsonpath_rfc9535 import JSONPathQuery
 
 from ..rewriting.edits import MASKED, Finder, Hit, Removed, rewrite, values_in
+from ..rewriting.errors import UnreadableError
 from ..rewriting.literals import Literals
 from ..rewriting.views import View
-from .errors import UnreadableError
 from .keys import Keys
 from .paths import Paths
 

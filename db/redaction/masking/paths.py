@@ -11,10 +11,10 @@ from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment
 from jsonpath_rfc9535.selectors import NameSelector
 
 from ..rewriting.edits import Hit
+from ..rewriting.errors import UnreadableError
 from ..rewriting.fields import Fields
 from ..rewriting.values import container_end
 from ..rewriting.views import View, is_json
-from .errors import UnreadableError
 from .json_spans import selected_spans
 from .keys import Keys
 from .patterns import compile_pattern

@@ -1,15 +1,15 @@
 """Tables that are lines of text: CSV with any usual delimiter, and Markdown."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 import re2
 
-from ...rewriting.edits import Hit
-from ...rewriting.views import EDGE, View
+from ..edits import Hit
 from ..errors import UnreadableError
-from .columns import has_value, heading_of, value_of
+from ..views import EDGE, View
+from .columns import Headings, has_value, heading_of, value_of
 
 _LINE = re.compile(r"[^\r\n\0]*+")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
@@ -140,6 +140,8 @@ class _Table:
     def _masked_columns(self, cells: list[str]) -> set[int]:
         if self._after_gap and len(cells) != self._width:
             return set()
+        if self._keys.even_rows_only and not 1 < len(cells) == self._width:
+            return set()
         self._after_gap = False
         extra = len(cells) - self._width
         if extra == 0 or not self._columns:
@@ -179,14 +181,11 @@ class _Table:
 
 
 class DelimitedTables:
-    """`endings` is an RE2 pattern, over ASCII, for how the keys end. `is_name` judges a whole name."""
-
-    def __init__(
-        self, endings: str, is_name: Callable[[str], bool], may_be_in: Callable[[str], bool]
-    ) -> None:
-        self._headings = re2.compile(rf"""(?i)(?:{endings})["'*_` ]*[,;|\t\r\n]""".encode())
-        self._is_name = is_name
-        self.may_be_in = may_be_in
+    def __init__(self, headings: Headings, *, even_rows_only: bool) -> None:
+        self._headings = re2.compile(rf"""(?i)(?:{headings.endings})["'*_` ]*[,;|\t\r\n]""".encode())
+        self._is_name = headings.is_name
+        self.may_be_in = headings.may_be_in
+        self.even_rows_only = even_rows_only
 
     def columns_in(self, cells: list[str]) -> set[int]:
         return {column for column, cell in enumerate(cells) if self._is_name(heading_of(cell))}

@@ -1,13 +1,23 @@
 """What the kinds of table share: how a heading is read, and which part of a cell is its value."""
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
-from ...rewriting.edits import MASKED, REDACTED, Hit
+from ..edits import MASKED, REDACTED, Hit
 
 _LONGEST_HEADING = 500
 _DECORATION = " \t\r\n\xa0\ufeff\"'*_`"
 _BEFORE_HEADING = re.compile(r"\A.*(?:: |>)", re.DOTALL)  # as in `Result: id,name` and `<pre>id,name`
 _NO_VALUE = re.compile(r"[\s\-:=+|`]*")  # an empty cell, or a part of a ruled line
+
+
+class Headings(NamedTuple):
+    """The names that are wanted."""
+
+    endings: str  # an RE2 pattern, over ASCII, for how they end
+    is_name: Callable[[str], bool]  # judges a whole name
+    may_be_in: Callable[[str], bool]  # a cheap test of a longer text
 
 
 def heading_of(cell: str) -> str:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ...rewriting.edits import Hit
-from ...rewriting.views import EDGE, View
+from ..edits import Hit
 from ..errors import UnreadableError
+from ..views import EDGE, View
 from .columns import heading_of, value_of
 
 _TAG = re.compile(
