@@ -13,7 +13,7 @@ import msgspec
 from bench import native
 from bench.client import Figure, milliseconds
 from bench.data import END, START
-from bench.product import Site, send_records
+from bench.product import Roundlog, Site, send_records
 
 _OWN_PRICE = f"""[[price]]
 provider = "openai"
@@ -93,3 +93,20 @@ def retention(site: Site) -> Iterator[Figure]:
     yield from _beside_writes(site, account, f"roundlog purge, the texts of {size:,} rounds", "purge")
     took = milliseconds(partial(site.roundlog.cli, "account", "delete", account, "--yes"))
     yield Figure("roundlog account delete, with those", took, "ms")
+
+
+def backup(site: Site) -> Iterator[Figure]:
+    """In databases of their own, since a backup has all accounts."""
+    database, size = site.roundlog.database, site.scaled(1000)
+    original, copy = (
+        Roundlog(database, name=site.account(name).replace("-", "_")) for name in ("original", "copy")
+    )
+    records = database.folder / "records.jsonl"
+    records.write_bytes(msgspec.json.Encoder().encode_lines(native.rounds("b", size)))
+    original.cli("account", "create", "bench")
+    original.cli("import", "--account", "bench", records)
+    file = database.folder / f"{original.name}.backup"
+    yield Figure(
+        f"roundlog backup, {size:,} rounds", milliseconds(partial(original.cli, "backup", file)), "ms"
+    )
+    yield Figure("roundlog restore of it", milliseconds(partial(copy.cli, "restore", file)), "ms")

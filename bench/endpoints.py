@@ -2,20 +2,17 @@
 
 import json
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
+from hashlib import sha256
 from itertools import count
-
-import grpc
+from urllib.parse import urlencode
 
 from bench import native, spans
-from bench.client import PROTOBUF, SENDERS, Client, Figure, milliseconds
-from bench.data import SPANS_A_BATCH, Traffic
+from bench.client import PROTOBUF, Client, Figure, milliseconds
 from bench.ingest_shapes import FOUR_RULES, orders
 from bench.product import MONTH, Site, send_records
 
-_EXPORT_TRACES = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
 _CONVERSATION = """{ conversation(id: "conversation:c") { roundCount usage { estimatedCostUsd }
     rounds(first: 200) { nodes { id startedAt visitorMessage answer feedbacks { rating }
         calls { model durationMs usage { estimatedCostUsd } } toolRuns { toolName status } } } } }"""
@@ -35,12 +32,40 @@ def conversation(site: Site) -> Iterator[Figure]:
     yield Figure(f"a whole conversation of {size} rounds", reader.median(_CONVERSATION), "ms")
 
 
+def _as_apollo_asks(reader: Client, text: str) -> Iterator[Figure]:
+    def ask(request: object) -> None:
+        answer = reader.post("/graphql", json.dumps(request).encode())
+        if b'"errors":' in answer:
+            raise RuntimeError(f"{answer[:500]!r} for {request}")
+
+    persisted = {
+        "extensions": {"persistedQuery": {"version": 1, "sha256Hash": sha256(text.encode()).hexdigest()}}
+    }
+    ask(persisted | {"query": text})
+    yield Figure("their last page as a persisted query", milliseconds(partial(ask, persisted), 50), "ms")
+    yield Figure("ten of those in one batch", milliseconds(partial(ask, [persisted] * 10), 20), "ms")
+
+
+def _export_of_one_label(site: Site, reader: Client) -> Iterator[Figure]:
+    filter = json.dumps({"labels": [{"name": "topic", "values": ["topic-7"]}]})
+
+    def over_http() -> None:
+        response = reader.open("GET", f"/v1/export/rounds.jsonl?{urlencode({'filter': filter})}")
+        if b"topic-7" not in response.read():
+            raise RuntimeError(f"The export answered {response.status}, without the rounds.")
+
+    yield Figure("exporting those with one label over HTTP", milliseconds(over_http, 3), "ms")
+    command = ["export", "rounds", "--account", site.account("endpoints"), "--filter", filter]
+    yield Figure("with roundlog export", milliseconds(partial(site.roundlog.cli, *command)), "ms")
+
+
 def rounds(site: Site) -> Iterator[Figure]:
     reader, writer = _clients(site)
     size, records = site.scaled(1000, 20), []
     for number in range(size):
         labels = {"topic": f"topic-{number % 20}"}
-        records += native.round_records(f"r-{number}", native.spread(number, size), labels=labels)
+        start, conversation = native.spread(number, size), f"talk-{number // 3}"
+        records += native.round_records(f"r-{number}", start, labels=labels, conversationId=conversation)
     took = milliseconds(partial(send_records, writer, records))
     yield Figure(f"POST /v1/records, {size:,} labelled rounds with their parts", took, "ms")
     site.roundlog.settle()
@@ -55,9 +80,14 @@ def rounds(site: Site) -> Iterator[Figure]:
         "roundStats by day and label": f"""{{
             roundStats({MONTH}, interval: DAY, groupBy: LABEL, label: "topic")
             {{ start key count durationP95Ms usage {{ estimatedCostUsd }} }} }}""",
+        "the costliest 20 conversations": f"""{{
+            roundStats({MONTH}, groupBy: CONVERSATION, top: 20) {{ key count }} }}""",
+        "filterValues of a label": '{ filterValues(of: LABEL_VALUES, label: "topic") { value count } }',
     }
     for name, text in reads.items():
         yield Figure(name, reader.median(text, 0.3), "ms")
+    yield from _as_apollo_asks(reader, reads["their last page"])
+    yield from _export_of_one_label(site, reader)
 
     ids = [f"feedback:r-{number}" for number in range(min(site.scaled(20), 200))]
     assignees = map(str, count())
@@ -101,21 +131,6 @@ def prometheus(site: Site) -> Iterator[Figure]:
             raise RuntimeError(f"/v1/prometheus answered {response.status}, without the tools.")
 
     yield Figure(f"/v1/prometheus with {tools} tools", milliseconds(scrape, 5), "ms")
-
-
-def over_grpc(site: Site) -> Iterator[Figure]:
-    _, writer = _clients(site)
-    size = 100 * site.scaled(5)
-    metadata = [("authorization", writer.headers["Authorization"])]
-    traffic = Traffic(size)
-    with grpc.insecure_channel(f"127.0.0.1:{site.grpc_port}") as channel, ThreadPoolExecutor(SENDERS) as pool:
-        export = partial(channel.unary_unary(_EXPORT_TRACES), metadata=metadata, timeout=120)
-        ways = {"gRPC": export, "HTTP": partial(writer.post, "/v1/traces", type=PROTOBUF)}
-        list(pool.map(export, traffic.batches(200)))  # starts the workers
-        for name, send in ways.items():
-            bodies = list(traffic.batches(size))
-            took = milliseconds(lambda send=send, bodies=bodies: list(pool.map(send, bodies)))
-            yield Figure(f"{size:,} rounds over {name}", 1000 * len(bodies) * SPANS_A_BATCH / took, "spans/s")
 
 
 def mask(site: Site) -> Iterator[Figure]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bench import commands, endpoints
+from bench import commands, endpoints, senders
 from bench.client import free_port, table
 from bench.product import Database, Roundlog, Site
 from bench.shapes import Part, figures_of
@@ -14,13 +14,16 @@ FEATURES: dict[str, Part] = {
     "approvals": endpoints.approvals,
     "sources": endpoints.sources,
     "prometheus": endpoints.prometheus,
-    "grpc": endpoints.over_grpc,
+    "grpc": senders.over_grpc,
+    "compressed": senders.compressed,
+    "log-events": senders.log_events,
     "mask": endpoints.mask,
     "import": commands.import_and_export,
     "visitor": commands.visitor,
     "reprice": commands.reprice,
     "delete": commands.delete,
     "retention": commands.retention,
+    "backup": commands.backup,
 }
 
 

@@ -71,6 +71,35 @@ def full_batches(site: Site) -> Iterator[Figure]:
     yield Figure("one round by id", cpu / len(times), "ms of CPU")
 
 
+def _with_labels(run: list[spans.Span], number: int) -> list[spans.Span]:
+    marks = {
+        "roundlog.widget.id": f"widget-{number % 5}",
+        "roundlog.label.release": f"1.{number // 5 % 10}",
+        "roundlog.label.topic": f"topic-{number // 50 % 20}",
+        "roundlog.label.ticket": os.urandom(6).hex(),
+    }
+    for key, value in marks.items():
+        run[-1].attributes.add(key=key).value.string_value = value
+    return run
+
+
+def labelled_batches(site: Site) -> Iterator[Figure]:
+    """A widget and three labels, of which one is new on each round. The two kinds take turns."""
+    _, writer = _warm(site)
+    rounds = site.scaled(2000, 50)
+    times: dict[bool, list[float]] = {False: [], True: []}
+    for has_labels in (False, True) * 5:
+        runs = [spans.agent_run(10 * number) for number in range(rounds)]
+        if has_labels:
+            runs = [_with_labels(run, number) for number, run in enumerate(runs)]
+        bodies = list(spans.batches([span for run in runs for span in run]))
+        times[has_labels].append(milliseconds(partial(_post_all, writer, bodies)))
+    plain, labelled = (4000 * rounds / statistics.median(times[kind]) for kind in (False, True))
+    yield Figure("batches of short rounds", plain, "spans/s")
+    yield Figure("the same with a widget and three labels", labelled, "spans/s")
+    yield Figure("the second against the first", labelled / plain, "times")
+
+
 def single_spans(site: Site) -> Iterator[Figure]:
     """Each sender posts its own rounds, a span as it ends."""
     _, writer = _warm(site)

@@ -15,6 +15,7 @@ Part = Callable[[Site], Iterator[Figure]]
 
 SHAPES: dict[str, Part] = {
     "batches": ingest_shapes.full_batches,
+    "labels": ingest_shapes.labelled_batches,
     "single-spans": ingest_shapes.single_spans,
     "without-ai": ingest_shapes.mostly_without_ai,
     "masking": ingest_shapes.large_tool_body,
