@@ -16,7 +16,7 @@ _Amount = Annotated[str, msgspec.Meta(pattern=r"^(-1|[0-9]{1,40}(\.[0-9]{1,100})
 
 class Position(NamedTuple):
     value: Any  # of the list's order
-    id: str
+    id: str  # empty for the place before all rows with that value
 
 
 class Cursor(NamedTuple):
@@ -27,7 +27,7 @@ class Cursor(NamedTuple):
 class _Encoded(msgspec.Struct, array_like=True, omit_defaults=True):
     list_name: str
     value: Any
-    id: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]+\Z")]
+    id: Annotated[str, msgspec.Meta(pattern=r"^[^\x00]*\Z")]
     last_move: Annotated[int, msgspec.Meta(ge=0, le=2**62)] | None = None
 
 

@@ -56,7 +56,7 @@ class PageRequest(Generic[Row]):
         self._stop = stop.position if stop else None
         given = start or stop
         self.last_move = given.last_move if given else None
-        self._descending = self.order.descending != window.backwards
+        self.is_descending = self.order.descending != window.backwards
 
     def _cursor(self, argument: str, text: str | None) -> Cursor | None:
         if not text:
@@ -92,8 +92,9 @@ class PageRequest(Generic[Row]):
         earliest = latest = None
         if self.is_by_time:
             earliest = stretch.start.value if stretch.start else None
-            latest = stretch.end.value if stretch.end else None
-            if self._descending:
+            end = stretch.end or self._stop
+            latest = end.value if end else None
+            if self.is_descending:
                 earliest, latest = latest, earliest
         if period := self.filter.get("period"):
             earliest, latest = earliest or period.start, latest or period.end
@@ -102,7 +103,7 @@ class PageRequest(Generic[Row]):
     def bounds(self, where: Where, stretch: Stretch, columns: str | None = None) -> list[str]:
         """The conditions that keep rows within the stretch and the window. `columns` hold their position."""
         columns = columns or f"{self.order.sql}, id"
-        later, earlier = ("<", ">") if self._descending else (">", "<")
+        later, earlier = ("<", ">") if self.is_descending else (">", "<")
         conditions = []
         for operator, bound in ((later, stretch.start), (f"{earlier}=", stretch.end), (earlier, self._stop)):
             if bound:
@@ -112,5 +113,5 @@ class PageRequest(Generic[Row]):
 
     def order_by(self, value: str | None = None, id: str = "id") -> str:
         """In the direction of reading."""
-        direction = "DESC" if self._descending else "ASC"
+        direction = "DESC" if self.is_descending else "ASC"
         return f"ORDER BY {value or self.order.sql} {direction}, {id} {direction}"

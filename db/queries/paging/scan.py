@@ -13,7 +13,7 @@ from ..reader import Reader, TooSlowError
 from ..search import candidates
 from .cursors import Position
 from .listing import Row
-from .request import PageRequest, Stretch
+from .request import WHOLE_LIST, PageRequest, Stretch
 
 Result = TypeVar("Result")
 # Runs one statement for the rows of the stretch that meet the conditions, within so many seconds.
@@ -88,6 +88,8 @@ class Scan(Generic[Row]):
     async def _find_end(self, seconds: float | None) -> Position | None:
         if self._rows is None:
             return None
+        if self._search and self._are_signatures_quicker() and not self._was_slow:
+            return await self._find_quarter(self._rows, seconds)
         request = self._request
         where = request.where(self._counted_filter())
         source = request.within(where, Stretch(self.reached, None))
@@ -95,6 +97,24 @@ class Scan(Generic[Row]):
         sql = f"SELECT {request.order.sql}, id {source} {request.order_by()} OFFSET {offset} LIMIT 1"
         found = await self._reader.fetch(sql, *where.args, filtered=bool(where.conditions), seconds=seconds)
         return Position(*found[0]) if found else None
+
+    async def _find_quarter(self, signatures: int, seconds: float | None) -> Position | None:
+        """The start of the quarter hour that lies so many signatures on. They are fewer than the rows."""
+        assert self.reached
+        request = self._request
+        where = request.where({})
+        earliest, latest = request.times(Stretch(self.reached, None))
+        conditions = ["account_id = $1", WHOLE_LIST]
+        if earliest:
+            conditions.append(f"quarter > {where.bind(earliest)}")
+        if latest:
+            conditions.append(f"quarter < {where.bind(latest)}")
+        direction = "DESC" if request.is_descending else "ASC"
+        sql = f"""
+            SELECT quarter FROM signature WHERE {" AND ".join(conditions)}
+            ORDER BY quarter {direction} OFFSET {where.bind(signatures)} LIMIT 1"""
+        found = await self._reader.fetch(sql, *where.args, seconds=seconds)
+        return Position(found[0]["quarter"], "") if found else None
 
     def _counted_filter(self) -> Mapping[str, Any]:
         """The rows that count towards a stretch's length: those that are quick to find."""
