@@ -4,8 +4,10 @@ import json
 import re
 
 import pytest
+import typer
 
 from roundlog.db.settings import Settings
+from roundlog.gql.cli.main import app
 from tests.gql.test_permissions import ADMIN
 from tests.harness import ROOT
 from tests.samples import SAMPLE
@@ -64,3 +66,15 @@ def test_every_setting_and_admin_field_is_documented():
     assert [
         (type, name) for type, name in ADMIN if rows[type] != "all" and f"`{name}`" not in rows[type]
     ] == []
+
+
+def test_the_commands_that_pages_and_messages_name_exist():
+    sources = [*(ROOT / "db").rglob("*.py"), *(ROOT / "gql").rglob("*.py")]
+    text = "".join([*PAGES.values(), *(path.read_text() for path in sources)])
+    commands = typer.main.get_command(app).commands
+    named = set(re.findall(r"`roundlog ([a-z]+)(?: ([a-z]+))?", text))
+    assert len(named) > 10
+    for name, next_word in named:
+        assert name in commands
+        if next_word and hasattr(commands[name], "commands"):
+            assert next_word in commands[name].commands

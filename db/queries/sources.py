@@ -22,7 +22,7 @@ _HINTS = {
         " (stream_options.include_usage), or set gen_ai.usage.input_tokens and gen_ai.usage.output_tokens."
     ),
     SourceProblemKind.UNPRICED: (
-        "A model has no price: run `roundlog prices update`, or set one with `roundlog prices set`."
+        "A model has no price: run `roundlog prices refresh`, or set one with `roundlog prices set`."
     ),
     SourceProblemKind.CUT_OFF: (
         "Spans have lost attributes or the ends of texts: raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT and"
