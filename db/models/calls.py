@@ -2,11 +2,7 @@
 
 from datetime import datetime
 
-from ..enums import (
-    FinishReason,
-    Purpose,
-    Status,
-)
+from ..enums import FinishReason, Purpose, Status
 from .base import Metered, Recorded
 from .fields import (
     EMPTY_LIST,

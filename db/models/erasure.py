@@ -3,10 +3,7 @@
 from datetime import datetime
 
 from .base import Owned
-from .fields import (
-    record_id,
-    time,
-)
+from .fields import record_id, time
 
 
 class ErasureMark(Owned):

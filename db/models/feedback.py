@@ -2,10 +2,7 @@
 
 from datetime import datetime
 
-from ..enums import (
-    Rating,
-    TriageState,
-)
+from ..enums import Rating, TriageState
 from .base import Owned, Recorded
 from .fields import (
     EMPTY_LIST,

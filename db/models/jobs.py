@@ -2,22 +2,9 @@
 
 from datetime import datetime
 
-from ..enums import (
-    ApprovalStatus,
-    JobStatus,
-    JobTrigger,
-)
+from ..enums import ApprovalStatus, JobStatus, JobTrigger
 from .base import Metered, Recorded
-from .fields import (
-    EMPTY_LIST,
-    own_word,
-    parent_id,
-    record_id,
-    sent_name,
-    sent_names,
-    sent_text,
-    time,
-)
+from .fields import EMPTY_LIST, own_word, parent_id, record_id, sent_name, sent_names, sent_text, time
 from .rules import Erasure, Readers, Scrub, Search
 
 

@@ -2,9 +2,7 @@
 
 from datetime import datetime
 
-from ..enums import (
-    Status,
-)
+from ..enums import Status
 from .base import Metered, Recorded
 from .fields import (
     EMPTY_LIST,

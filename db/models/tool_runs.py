@@ -2,10 +2,7 @@
 
 from datetime import datetime
 
-from ..enums import (
-    FailureKind,
-    Status,
-)
+from ..enums import FailureKind, Status
 from .base import Recorded
 from .fields import (
     EMPTY_LIST,

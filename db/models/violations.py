@@ -3,12 +3,7 @@
 from datetime import datetime
 
 from .base import Recorded
-from .fields import (
-    sent_name,
-    sent_names,
-    sent_text,
-    time,
-)
+from .fields import sent_name, sent_names, sent_text, time
 from .rules import Erasure, Readers, Scrub, Search
 
 

@@ -98,7 +98,7 @@ def _statement(parts: tuple[Part, ...]) -> _Statement:
         pickers.append(itemgetter(*[places.get((number, column), 1) for column in part.link.table.columns]))
 
     sql = f"WITH {', '.join(definitions)} {' UNION ALL '.join(selects)} LIMIT {MAX_ROWS + 1}"
-    return _Statement(sql, frozenset(texts), list(pickers))
+    return _Statement(sql, frozenset(texts), pickers)
 
 
 def _by_key(link: Link, keys: Sequence[str], rows: list[Any]) -> Mapping[str, Any]:

@@ -84,9 +84,8 @@ class Batch:
 
     def put(self, row: Recorded, attempts: Sequence[Attempt] = ()) -> None:
         """Adds or replaces a clean row. A call without attempts keeps those that it has."""
-        self._changes.by_kind[row.kind].wanted[row.id] = changed(
-            row
-        )  # `work` may run again with the same row
+        copy = changed(row)  # `work` may run again with the same row
+        self._changes.by_kind[row.kind].wanted[row.id] = copy
         if attempts:
             self._new_attempts[row.id] = attempts
 

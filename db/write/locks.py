@@ -10,6 +10,11 @@ Key = tuple[str, str]  # a kind, such as "round", and an id
 
 MAX_LOCKS = 512  # PostgreSQL's lock table is small; past this, one lock on the account stands for all
 
+_ACCOUNT: Key = ("account", "")
+_SHARE_ACCOUNT_AND_LOCK = """
+    SELECT pg_advisory_xact_lock_shared($1)
+    UNION ALL SELECT pg_advisory_xact_lock(number) FROM unnest($2::bigint[]) AS number"""
+
 
 class CollisionError(Exception):
     """Another writer changed a row first. The transaction starts again."""
@@ -60,13 +65,9 @@ class Locks:
         if too_many and self._held:
             raise NeedsAccountError  # two writers that both widened their locks would wait for each other
         if too_many or self._wants_account:
-            await self._db.execute("SELECT pg_advisory_xact_lock($1)", self._number("account", ""))
+            await self._db.execute("SELECT pg_advisory_xact_lock($1)", self._number(*_ACCOUNT))
             self._has_account = True
-        elif new := new | ({("account", "")} - self._held):
-            self._held |= new
-            await self._db.execute(
-                """SELECT pg_advisory_xact_lock_shared($1)
-                UNION ALL SELECT pg_advisory_xact_lock(number) FROM unnest($2::bigint[]) AS number""",
-                self._number("account", ""),
-                sorted(self._number(*key) for key in new - {("account", "")}),
-            )
+        elif new or not self._held:
+            self._held |= {_ACCOUNT, *new}
+            numbers = sorted(self._number(*key) for key in new)
+            await self._db.execute(_SHARE_ACCOUNT_AND_LOCK, self._number(*_ACCOUNT), numbers)

@@ -10,6 +10,7 @@ from ...models.rollups import INDEXED_KEYS
 from ...models.sums import DURATIONS, Source
 from .cover import Cover, Piece
 from .definitions import Group
+from .intervals import Span
 from .selection import Selection
 
 Keys = Sequence[str | None]
@@ -70,104 +71,106 @@ class Statement:
         self.arguments.append(value)
         return f"${len(self.arguments) + 1}::{type}"  # $1 is the account
 
-    def parts(
-        self, selection: Selection, cover: Cover, measures: Sequence[str], keys: Keys | None = None
-    ) -> str:
-        """A query for what there is to add up: an interval's number as `slot`, a `key`, and the measures."""
-        key, join = self._key(selection.group)
-        rest = f"{join} WHERE {selection.attempt_conditions} AND {self._is_among(key, keys)}"
-        key = f'{key} COLLATE "C" AS key'
-        if not cover.pieces or (cover.gaps and selection.is_filtered):
-            self.is_filtered = True
-        parts = []
-        if cover.gaps or not cover.pieces:
-            parts.append(self._of_rows(selection, cover, measures, key, rest))
-        for index, pieces in _by_index(cover.pieces, selection).items():
-            parts.append(self._of_rollups(selection, pieces, index, measures, key, rest))
-        return " UNION ALL ".join(parts)
-
-    def _slot(self, time: str) -> str:
+    def slot(self, time: str) -> str:
+        """The number of the interval that holds the time."""
         if self._later_starts:
             return f"width_bucket({time}, {self._later_starts}) AS slot"
         return "0 AS slot"
 
-    def _key(self, group: Group | None) -> tuple[str, str]:
-        """A row's key, and the join that it needs."""
+    def parts(
+        self, selection: Selection, cover: Cover, measures: Sequence[str], keys: Keys | None = None
+    ) -> str:
+        """A query for what there is to add up: an interval's number as `slot`, a `key`, and the measures."""
+        if not cover.pieces or (cover.gaps and selection.is_filtered):
+            self.is_filtered = True
+        parts = _Parts(self, selection, measures, keys)
+        queries = []
+        if cover.gaps or not cover.pieces:
+            queries.append(parts.of_rows(cover.gaps))
+        for index, pieces in _by_index(cover.pieces, selection).items():
+            queries.append(parts.of_rollups(pieces, index))
+        return " UNION ALL ".join(queries)
+
+
+class _Parts:
+    """Writes the queries of one selection. They have the same columns, whether they read rows or rollups."""
+
+    def __init__(
+        self, statement: Statement, selection: Selection, measures: Sequence[str], keys: Keys | None
+    ) -> None:
+        self._bind = statement.bind
+        self._slot = statement.slot
+        self._selection = selection
+        self._source = selection.source
+        self._measures = measures
+        key, join = self._key_and_join(selection.group)
+        self._key = f'{key} COLLATE "C" AS key'
+        self._join_and_where = f"{join} WHERE {selection.attempt_conditions} AND {self._is_among(key, keys)}"
+
+    def _key_and_join(self, group: Group | None) -> tuple[str, str]:
         if group is None:
             return "NULL::text", ""
         if group.label:
-            prefix = self.bind(labels.joined(group.label, ""), "text")
+            prefix = self._bind(labels.joined(group.label, ""), "text")
             value = f"substr(label, length({prefix}) + 1)"
             return f"(SELECT {value} FROM unnest(labels) AS label WHERE starts_with(label, {prefix}))", ""
         if group.is_list:
-            return (
-                "item",
-                f"LEFT JOIN LATERAL (SELECT DISTINCT unnest({group.column})) AS items(item) ON true",
-            )
+            items = f"SELECT DISTINCT unnest({group.column})"
+            return "item", f"LEFT JOIN LATERAL ({items}) AS items(item) ON true"
         return f"{group.column}::text", ""
 
     def _is_among(self, key: str, keys: Keys | None) -> str:
         if keys is None:
             return "true"
-        condition = f"{key} = ANY({self.bind(keys, 'text[]')})"
+        condition = f"{key} = ANY({self._bind(keys, 'text[]')})"
         if None in keys:
             return f"({condition} OR {key} IS NULL)"
         return condition
 
-    def _of_rows(
-        self, selection: Selection, cover: Cover, measures: Sequence[str], key: str, rest: str
-    ) -> str:
-        source = selection.source
+    def of_rows(self, gaps: Sequence[Span]) -> str:
+        source, measures = self._source, self._measures
         numbers = [name for name in measures if name != DURATIONS]
-        columns = [self._slot(source.time), key]
+        columns = [self._slot(source.time), self._key]
         columns += [f"{source.measures[name]} AS {name}" for name in numbers]
         if DURATIONS in measures:
             columns.append(f"{source.bin} AS bin")
-        rows = f"SELECT {', '.join(columns)} FROM ({source.rows(selection.list_conditions)}) AS fact {rest}"
-        rows = self._in_gaps(rows, source.time, cover)
+        facts = source.rows(self._selection.list_conditions)
+        rows = self._in_gaps(
+            f"SELECT {', '.join(columns)} FROM ({facts}) AS fact {self._join_and_where}", gaps
+        )
         if DURATIONS not in measures:
             return rows
         sums = {name: total(source, name) for name in numbers} | {DURATIONS: histogram.ENTRY_SQL}
         selected = ", ".join(f"{sums[name]} AS {name}" for name in measures)
         return f"SELECT slot, key, {selected} FROM ({rows}) AS timed GROUP BY slot, key, bin"
 
-    def _in_gaps(self, rows: str, time: str, cover: Cover) -> str:
-        if len(cover.gaps) == 1:  # the planner then knows the period, and can choose an index by it
-            [(start, end)] = cover.gaps
-            return (
-                f"{rows} AND {time} >= {self.bind(start, 'timestamptz')}"
-                f" AND {time} < {self.bind(end, 'timestamptz')}"
-            )
-        starts = self.bind([start for start, _ in cover.gaps], "timestamptz[]")
-        ends = self.bind([end for _, end in cover.gaps], "timestamptz[]")
+    def _in_gaps(self, rows: str, gaps: Sequence[Span]) -> str:
+        time = self._source.time
+        if len(gaps) == 1:  # the planner then knows the period, and can choose an index by it
+            start, end = (self._bind(bound, "timestamptz") for bound in gaps[0])
+            return f"{rows} AND {time} >= {start} AND {time} < {end}"
+        starts = self._bind([start for start, _ in gaps], "timestamptz[]")
+        ends = self._bind([end for _, end in gaps], "timestamptz[]")
         return f"""
             SELECT found.* FROM unnest({starts}, {ends}) AS gap(gap_start, gap_end),
                 LATERAL ({rows} AND {time} >= gap_start AND {time} < gap_end OFFSET 0) AS found"""
 
-    def _of_rollups(
-        self,
-        selection: Selection,
-        pieces: Sequence[Piece],
-        index: _Index | None,
-        measures: Sequence[str],
-        key: str,
-        rest: str,
-    ) -> str:
-        source = selection.source
+    def of_rollups(self, pieces: Sequence[Piece], index: _Index | None) -> str:
+        selection = self._selection
         table = selection.statistic.listing.table.name  # by which the list's conditions may call it
-        ids = self.bind([piece.rollup.id for piece in pieces], "bigint[]")
-        starts = self.bind([piece.start for piece in pieces], "timestamptz[]")
-        ends = self.bind([piece.end for piece in pieces], "timestamptz[]")
-        stored = ", ".join(f"{_stored(source, name)} AS {name}" for name in measures)
+        ids = self._bind([piece.rollup.id for piece in pieces], "bigint[]")
+        starts = self._bind([piece.start for piece in pieces], "timestamptz[]")
+        ends = self._bind([piece.end for piece in pieces], "timestamptz[]")
+        stored = ", ".join(f"{_stored(self._source, name)} AS {name}" for name in self._measures)
         if index:  # such a rollup has no steps, so its piece is all of it
-            wanted = f"{index.key} = ANY({self.bind(selection.choices[index.name], 'text[]')})"
+            wanted = f"{index.key} = ANY({self._bind(selection.choices[index.name], 'text[]')})"
         else:
             wanted = "account_id > 0 AND starts_at >= piece_start AND starts_at < piece_end"
         return f"""
             SELECT found.* FROM unnest({ids}, {starts}, {ends}) AS piece(id, piece_start, piece_end),
             LATERAL (
-                SELECT {self._slot("starts_at")}, {key}, {stored} FROM (
-                    SELECT *, {_stored_dimensions(source)} FROM rollup_row
+                SELECT {self._slot("starts_at")}, {self._key}, {stored} FROM (
+                    SELECT *, {_stored_dimensions(self._source)} FROM rollup_row
                     WHERE account_id = $1 AND rollup_id = piece.id AND {wanted}
-                ) AS "{table}" {rest} AND {selection.list_conditions} OFFSET 0
+                ) AS "{table}" {self._join_and_where} AND {selection.list_conditions} OFFSET 0
             ) AS found"""

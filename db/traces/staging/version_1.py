@@ -214,6 +214,19 @@ async def _stored_rows(batch: Batch, key: str, facts: list[_Fact]) -> dict[str, 
     return await batch.load(CALLS, calls) | await batch.load(TOOL_RUNS, runs)
 
 
+async def _stored_message(
+    batch: Batch, call: Any, round_id: str | None, violation_id: str | None
+) -> str | None:
+    messages = [call.input] if call else []
+    if round_id:
+        rounds = await batch.load(ROUNDS, [round_id])
+        messages += [round.visitor_message for round in rounds.values()]
+    if violation_id:
+        violations = await batch.load(VIOLATIONS, [violation_id])
+        messages += [violation.message for violation in violations.values()]
+    return next(filter(None, messages), None)
+
+
 async def _trace(batch: Batch, rows: list[StagedTrace]) -> Trace:
     key, trace_id = rows[0].key, rows[0].trace_id
     decoded = [_decode(row.facts) for row in rows]
@@ -221,12 +234,8 @@ async def _trace(batch: Batch, rows: list[StagedTrace]) -> Trace:
     old_facts = [fact for _, facts in decoded for fact in facts]
     stored = await _stored_rows(batch, key, old_facts)
 
-    messages = [call.input for id, call in stored.items() if id == record_id(key, head.call_with_message)]
-    messages += [row.visitor_message for row in (await batch.load(ROUNDS, filter(None, [trace_id]))).values()]
-    messages += [
-        row.message for row in (await batch.load(VIOLATIONS, filter(None, [head.violation_id]))).values()
-    ]
-    message = _in_row(next(filter(None, messages), None))
+    call = stored.get(record_id(key, head.call_with_message))
+    message = _in_row(await _stored_message(batch, call, trace_id, head.violation_id))
 
     facts = []
     for old in old_facts:

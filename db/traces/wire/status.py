@@ -25,9 +25,9 @@ def rpc_code(http_status: int) -> int:
 
 
 def encode(message: Message, *, as_json: bool) -> bytes:
-    return (
-        json_format.MessageToJson(message, indent=None).encode() if as_json else message.SerializeToString()
-    )
+    if as_json:
+        return json_format.MessageToJson(message, indent=None).encode()
+    return message.SerializeToString()
 
 
 def encode_status(http_status: int, message: str, *, as_json: bool) -> bytes:

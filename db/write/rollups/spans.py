@@ -51,13 +51,7 @@ UTC_DAYS = Calendar(Interval.DAY, ZoneInfo("UTC"))
 
 async def _gaps(db: Connection, account_id: int, source: Source, calendar: Calendar) -> list[Span]:
     start, end = calendar.finished()
-    built = await db.fetch(
-        _BUILT,
-        account_id,
-        source.name,
-        start,
-        end,
-    )
+    built = await db.fetch(_BUILT, account_id, source.name, start, end)
     gaps = []
     for span_start, span_end in built:
         if calendar.span_at(span_start) == (span_start, span_end):
