@@ -260,3 +260,21 @@ def test_plain_paths_select_what_the_library_does(document, first_steps, ascii_o
     for last in (".name", "..ü"):
         query = JSONPathEnvironment().compile("$" + "".join(first_steps) + last)
         assert PlainPaths([query]).selected_spans(text) == selected_spans(text, [query])
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        '{"to": "«erika%40example.com»", "cc": "«max@example.com»"}',
+        '{"phone": "«030123456%37»"}',
+        '{"ph%6Fne": "«0301234567»"}',
+        '{"a": "%41", "b": "%42 «4111%201111%201111%201111»"}',
+    ],
+)
+def test_a_few_escapes_in_a_large_body_hide_nothing(case):
+    detectors = parse_rules(
+        "".join(f'[[rule]]\ndetector = "{name}"\n' for name in ("email", "phone", "card"))
+    )
+    filler = json.dumps(["an ordinary note"] * 1000)
+    sent, stored = both(f"[{filler}, {case}, {filler}]")
+    assert detectors.mask(sent, None) == stored

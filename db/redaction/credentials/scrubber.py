@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 import re2
 
 from ..attachments import mark_attachments
 from ..rewriting.edits import REDACTED, Finder, Hit, Removed, rewrite, values_in
 from ..rewriting.literals import Literals
+from ..rewriting.stretches import near_changes
 from ..rewriting.views import View
 from . import columns, headers, names, shapes, wording
 
@@ -41,15 +43,19 @@ def may_hold_credential(text: str) -> bool:
     return bool(_signs.Match(text.encode("ascii", "replace")))
 
 
+_any_shapes = partial(shapes.find_shapes, unmistakable_only=False)
+_unmistakable_shapes = partial(shapes.find_shapes, unmistakable_only=True)
+
+
 def _find_in_text(view: View) -> Iterator[Hit]:
     yield from names.FIELDS_IN_TEXT.find(view)
     yield from columns.find_in_tables(view)
-    yield from shapes.find_shapes(view, unmistakable_only=False)
+    yield from near_changes(_any_shapes, view)
 
 
 def _find_in_prose(view: View) -> Iterator[Hit]:
     yield from names.FIELDS_IN_PROSE.find(view)
-    yield from shapes.find_shapes(view, unmistakable_only=True)
+    yield from near_changes(_unmistakable_shapes, view)
 
 
 def _secrets_in(container: str) -> list[str]:

@@ -1,9 +1,11 @@
 """Reads an account's masking rules."""
 
 import re
+from functools import partial
 
 from ...errors import InputError
 from ...tomlfile import Table, read_toml, sections, text_of
+from ..rewriting.stretches import near_changes
 from .detectors import DETECTORS
 from .masker import Masker, Rule
 from .paths import compile_path
@@ -30,7 +32,7 @@ def _rule_of_kind(kind: str, value: str, toolkit: str | None) -> Rule:
         return Rule(toolkit, key=value)
     if value.lower() not in DETECTORS:
         raise ValueError(f"{value!r} is not one of {', '.join(DETECTORS)}")
-    return Rule(toolkit, search=DETECTORS[value.lower()])
+    return Rule(toolkit, search=partial(near_changes, DETECTORS[value.lower()]))
 
 
 def _rule(place: str, table: Table) -> Rule:

@@ -104,6 +104,7 @@ class View:
         # Where each part of `_split_at_escapes` ends, here and in the next view. Empty without escapes.
         self._ends: list[int] = []
         self._inner_ends: list[int] = []
+        self._is_form = False
 
     @cached_property
     def ascii(self) -> bytes:
@@ -115,11 +116,11 @@ class View:
         parts = _split_at_escapes(self.text)
         escapes = parts[1::2]
         meanings = list(map(_meaning, escapes))
-        is_form = self.outer is None and "+" in self.text and _FORM.fullmatch(self.text)
-        if meanings == escapes and not self.is_json and not is_form:
+        self._is_form = self.outer is None and "+" in self.text and bool(_FORM.fullmatch(self.text))
+        if meanings == escapes and not self.is_json and not self._is_form:
             return None
         plain = [stretch.replace('"', EDGE) for stretch in parts[::2]]
-        if is_form:
+        if self._is_form:
             plain = [stretch.replace("+", " ") for stretch in plain]
         inner = parts.copy()
         inner[::2] = plain
@@ -164,6 +165,16 @@ class View:
             return False
         part = bisect_right(self.outer._inner_ends, start)
         return part % 2 == 0 and part == bisect_left(self.outer._inner_ends, end)
+
+    def changes(self, most: int) -> list[int] | None:
+        """The places of what was an escape in the view outside.
+
+        None if there are more than `most`, or if that view was not read as the same text.
+        """
+        outer = self.outer
+        if outer is None or outer.is_json or outer._is_form or len(outer._inner_ends) // 2 > most:
+            return None
+        return outer._inner_ends[:-1:2]
 
     def _past_escape(self, position: int) -> int:
         part = bisect_left(self._ends, position)

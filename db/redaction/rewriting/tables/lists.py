@@ -11,7 +11,7 @@ from ..values import ValueReader
 from ..views import View
 from .columns import Headings
 
-_LIST_OF_LISTS = re.compile(r"\[\s*+\[")
+_LIST_OF_LISTS = re.compile(r"""\[\s*+\[\s*+(?:["'\[\]{0-9-]|(?i:null|none|true|false|nan)\b|[\w.]++\()""")
 _SPACE = re.compile(r"\s*+")
 _COMMA = re.compile(r"\s*+,\s*+")
 _END_OF_ROW = re.compile(r"\s*+\]")
