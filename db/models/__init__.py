@@ -2,7 +2,7 @@
 
 from tortoise import Model
 
-from . import erasure, positions, rollups, sources, staging, words
+from . import erasure, positions, rollups, signatures, sources, staging
 from .accounts import Account, Token
 from .attempts import Attempt
 from .base import Metered, Owned, Recorded
@@ -35,9 +35,9 @@ __all__ = [
     "erasure",
     "positions",
     "rollups",
+    "signatures",
     "sources",
     "staging",
-    "words",
 ]
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from ..models.rules import Readers
 from ..models.shared_texts import read_as
+from ..models.signatures import GROUP_COLUMNS
 from ..models.tables import CALLS, ROUNDS, Table
-from ..models.words import GROUP_COLUMNS
 from ..search import BETWEEN, like_pattern, quarter_of, replacements, search_grams
 from .filters import Where
 

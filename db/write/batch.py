@@ -11,7 +11,7 @@ from tortoise.transactions import in_transaction
 from ..models import Attempt, Call, Feedback, Recorded, ToolRun
 from ..models.tables import ATTEMPTS, Table, changed
 from ..postgres.connection import Connection, Pool, outages, unavailable
-from . import context, positions, ratings, retries, rollups, shared_texts, totals, words
+from . import context, positions, ratings, retries, rollups, search_index, shared_texts, totals
 from .blanking import Blanking
 from .changes import Attempts, ChangeSet
 from .locks import CollisionError, Key, Locks, NeedsAccountError, guards_of
@@ -169,7 +169,7 @@ class Batch:
         await self._load_attempts()
         blanking.blank_attempts()
 
-        await words.update(changes)
+        await search_index.update(changes)
         await rollups.update(changes)
         await blanking.save()
         await self._save_attempts()

@@ -7,8 +7,8 @@ from functools import cache
 from urllib.parse import unquote
 
 from ..models import Call, Recorded, Round
+from ..models.signatures import GROUP_COLUMNS, Signature
 from ..models.tables import table_of
-from ..models.words import GROUP_COLUMNS, Signature
 from ..search import fold, folded_copy, quarter_of, signature
 from .changes import ChangeSet
 
