@@ -79,7 +79,15 @@ def test_blocked_messages(demo):
         assert {reason["value"] for reason in data["reasons"]} >= set(row["reasons"]) != set()
 
 
-def test_triage_keeps_a_colleagues_work(demo):
+@pytest.fixture
+def own_demo(folder):
+    """Other tests triage the same rating in the demo that they share."""
+    with running_demo(folder) as demo:
+        yield demo
+
+
+def test_triage_keeps_a_colleagues_work(own_demo):
+    demo = own_demo
     payload = question(demo, 6)["feedbackTriage"]
     assert payload["userErrors"] == []
     assert payload["feedback"]["triageState"] == "IN_REVIEW"
