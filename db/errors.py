@@ -19,3 +19,7 @@ class TooLargeError(RoundlogError):
 
 class UnavailableError(RoundlogError):
     """Something that Roundlog needs is away or busy; the same request may succeed later."""
+
+
+class WriteFailedError(UnavailableError):
+    """The database answers, but a write has failed at each try. The cause may lie in one of its records."""

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import asyncpg
 from tortoise.transactions import in_transaction
 
+from ..errors import WriteFailedError
 from ..models import Attempt, Call, Feedback, Recorded, ToolRun
 from ..models.tables import ATTEMPTS, Table, changed
 from ..postgres.connection import Connection, Pool, outages, unavailable
@@ -196,7 +197,7 @@ async def write(
                 exclusive = True
             except _COLLISIONS as error:
                 collision = error
-    raise unavailable(collision) from collision
+    raise WriteFailedError(*unavailable(collision).args) from collision
 
 
 async def _transaction(

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
-from ...db.errors import RoundlogError, UnavailableError
+from ...db.errors import RoundlogError, UnavailableError, WriteFailedError
 from ...db.pricing import load_bundled_list
 from ...db.records import parsing
 from ...db.records import store as native
@@ -71,7 +71,8 @@ async def _commit(steps: Steps, preparer: Preparer, requests: list[Any]) -> Sequ
     try:
         return await steps.commit(preparer, requests)
     except Exception as error:
-        if len(requests) == 1 or isinstance(error, UnavailableError):
+        is_outage = isinstance(error, UnavailableError) and not isinstance(error, WriteFailedError)
+        if len(requests) == 1 or is_outage:
             return [portable(error)] * len(requests)
         if not isinstance(error, RoundlogError):
             log.warning("A shared commit failed; its requests are committed one by one", exc_info=error)

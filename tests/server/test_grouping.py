@@ -27,12 +27,9 @@ def busy_workers(stack, account):
 
 
 def transactions(account, table):
-    [[count]] = account.server.sql(
-        f"SELECT count(DISTINCT xmin::text) FROM {table}"
-        " WHERE account_id = (SELECT id FROM account WHERE name = $1)",
-        account.name,
-    )
-    return count
+    [[id]] = account.server.sql("SELECT id FROM account WHERE name = $1", account.name)
+    rows = account.server.sql(f"SELECT xmin::text FROM {table} WHERE account_id = $1", id)
+    return len({transaction for [transaction] in rows})
 
 
 def test_spans_that_wait_share_a_commit_and_each_gets_its_own_answer(account):
@@ -82,10 +79,13 @@ def test_a_request_that_spoils_the_commit_fails_alone(account, database_refuses_
             sent = [begin_post(stack, account, batch(violation(id))) for id in ("a", "refused", "b")]
         answers = [answer(connection) for connection in sent]
 
-    assert [status for status, _ in answers] == [200, 500, 200]
+    [[is_citus]] = account.server.sql("SELECT EXISTS (SELECT FROM pg_extension WHERE extname = 'citus')")
+    # Citus does not say why a COPY failed on a node, so there the request may be sent again.
+    failure, sqlstate = (503, "XX000") if is_citus else (500, "23514")
+    assert [status for status, _ in answers] == [200, failure, 200]
     assert json.loads(answers[0][1])["accepted"] == 1
     assert sorted(ids(account, "violations")) == ["a", "b", "busy-1", "busy-2"]
-    assert '"sqlstate":"23514"' in account.server.log()
+    assert f'"sqlstate":"{sqlstate}"' in account.server.log()
 
 
 def test_an_account_with_all_its_workers_busy_stalls_no_other(new_account):
