@@ -60,7 +60,7 @@ class Part(NamedTuple):
 class _Statement(NamedTuple):
     sql: str
     texts: frozenset[str]
-    pickers: list[Callable[[Any], tuple[Any, ...]]]  # for each part: from a record to its row's values
+    pickers: Sequence[Callable[[Any], tuple[Any, ...]]]  # for each part: from a record to its row's values
 
 
 def _probes(part: Part, columns: Sequence[str]) -> str:
