@@ -10,6 +10,9 @@ from contextlib import contextmanager
 import asyncpg
 
 JSON = "application/json"
+# Without the statements that build rollups in the background, which may meet the lock at any time.
+WAITING_REQUESTS = """pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()
+    AND query NOT LIKE '%SELECT gap_start,%' AND query NOT LIKE '%WITH facts AS%'"""
 
 
 @contextmanager
@@ -35,10 +38,7 @@ def stalled_violations(url):
 
 
 def waiting(server):
-    [[count]] = server.sql(
-        "SELECT count(*) FROM pg_stat_activity"
-        " WHERE wait_event_type = 'Lock' AND datname = current_database()"
-    )
+    [[count]] = server.sql(f"SELECT count(*) FROM {WAITING_REQUESTS}")
     return count
 
 

@@ -9,7 +9,7 @@ import pytest
 from tests.harness import eventually
 from tests.samples import ids, violation
 from tests.server.otlp import chats
-from tests.server.stalling import answer, batch, begin_post, stalled_violations, waiting
+from tests.server.stalling import WAITING_REQUESTS, answer, batch, begin_post, stalled_violations, waiting
 
 PROTOBUF = "application/x-protobuf"
 
@@ -104,10 +104,7 @@ def test_a_lost_connection_gives_503_and_is_logged_with_its_cause(account, serve
         connection = begin_post(stack, account, batch(violation("v")))
         eventually(lambda: waiting(server))
         known = len(server.log())
-        server.sql(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
-            " WHERE wait_event_type = 'Lock' AND datname = current_database()"
-        )
+        server.sql(f"SELECT pg_terminate_backend(pid) FROM {WAITING_REQUESTS}")
         assert answer(connection)[0] == 503
     entries = [json.loads(line) for line in server.log()[known:].splitlines()]
     [fault] = [entry for entry in entries if entry["message"] == "The database failed"]
