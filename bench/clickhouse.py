@@ -29,7 +29,7 @@ class Answer(NamedTuple):
 
 
 class ClickHouse:
-    def __init__(self, process: "subprocess.Popen[str]") -> None:
+    def __init__(self, process: subprocess.Popen[str]) -> None:
         self._process = process
 
     def ask(self, sql: str) -> Answer:

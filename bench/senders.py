@@ -4,11 +4,11 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator
+from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import grpc
-import zstandard
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from bench import native
@@ -17,7 +17,7 @@ from bench.data import END, SPANS_A_BATCH, Traffic
 from bench.product import Site, send_records
 
 _EXPORT_TRACES = "/opentelemetry.proto.collector.trace.v1.TraceService/Export"
-_COMPRESSORS = {"gzip": gzip.compress, "deflate": zlib.compress, "zstd": zstandard.compress}
+_COMPRESSORS = {"gzip": gzip.compress, "deflate": zlib.compress, "zstd": zstd.compress}
 _LOGS_A_BATCH = 500
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from enum import Enum
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import strawberry
 from strawberry import Parent
@@ -11,9 +11,6 @@ from ..db.queries.links import Link
 from .context import Info
 from .needs import Source
 from .permissions import close_to_members
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-E = TypeVar("E", bound=type[Enum])
 
 
 def field(
@@ -36,7 +33,9 @@ def field(
     return declared
 
 
-def resolver(description: str, type: Any = None, **options: Any) -> Callable[[Function], Function]:
+def resolver[Function: Callable[..., Any]](
+    description: str, type: Any = None, **options: Any
+) -> Callable[[Function], Function]:
     """`type` is the field's GraphQL type, where the function returns a row or a future."""
     return cast("Callable[[Function], Function]", field(description, graphql_type=type, **options))
 
@@ -59,7 +58,7 @@ def argument(description: str) -> Any:
     return strawberry.argument(description=description)
 
 
-def publish_enum(enum: E, description: str, **values: str) -> E:
+def publish_enum[E: type[Enum]](enum: E, description: str, **values: str) -> E:
     """Publishes the values that are described, and no others."""
     definition = cast(Any, strawberry.enum(enum, description=description)).__strawberry_definition__
     definition.values = [value for value in definition.values if value.name in values]

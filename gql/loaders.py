@@ -4,15 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from aiodataloader import DataLoader
 
 from ..db.queries.links import Link, read_links
 from ..db.queries.reader import Reader
 from .needs import Needs
-
-Value = TypeVar("Value")
 
 
 class Loaders:
@@ -23,7 +21,7 @@ class Loaders:
         self._tasks: list[Any] = []
         self._cancelled = False
 
-    def batched(
+    def batched[Value](
         self, name: Hashable, load: Callable[[list[str]], Awaitable[list[Value]]]
     ) -> DataLoader[str, Value]:
         """The one loader of that name. `load` gives a value for each key, in their order."""

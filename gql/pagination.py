@@ -3,7 +3,7 @@
 from collections.abc import Awaitable
 from datetime import datetime
 from functools import partial
-from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple
 
 import strawberry
 from graphql import get_named_type
@@ -27,8 +27,6 @@ from .context import Info
 from .fields import argument, field, resolver
 from .limits import MAX_PAGE, PAGE, page_size
 from .scalars import Long
-
-T = TypeVar("T")
 
 First = Annotated[int | None, argument(f"The page's size, {MAX_PAGE} at most.")]
 After = Annotated[str | None, argument("The `endCursor` of the page before, from the same list and order.")]
@@ -83,7 +81,7 @@ class PageInfo:
 
 
 @strawberry.type(description="A row with its cursor.")
-class Edge(Generic[T]):
+class Edge[T]:
     cursor: str = field("Pass it as `after` to get the rows that follow this one.")
     node: T = field("The row.")
 
@@ -91,7 +89,7 @@ class Edge(Generic[T]):
 @strawberry.type(
     description="One page of a list. Rows that arrive meanwhile make no page skip or repeat a row."
 )
-class Connection(Generic[T]):
+class Connection[T]:
     nodes: list[T] = field("The page's rows.")
 
     @resolver("The page's rows, each with its cursor.", list[Edge[T]])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from types import MappingProxyType
-from typing import Any, TypeVar
+from typing import Any
 
 import strawberry
 from strawberry import Parent
@@ -17,8 +17,6 @@ from .context import Info
 from .fields import field
 from .needs import Source
 from .permissions import close_to_members
-
-Class = TypeVar("Class", bound=type)
 
 IS_SEARCH = "is_search"  # marks an option that covers several columns, and follows their rules by itself
 
@@ -72,7 +70,7 @@ def _apply_rules(cls: type, name: str, declared: StrawberryField, model: type[Mo
             close_to_members(declared)
 
 
-def stored_type(model: type[Model], description: str) -> Callable[[Class], Class]:
+def stored_type[Class: type](model: type[Model], description: str) -> Callable[[Class], Class]:
     """A GraphQL type whose objects are the model's rows.
 
     A field with no resolver shows the column of its name. A resolver gets only the columns that it `reads`.
@@ -87,7 +85,7 @@ def stored_type(model: type[Model], description: str) -> Callable[[Class], Class
     return publish
 
 
-def filter_type(listing: Listing[Any], description: str) -> Callable[[Class], Class]:
+def filter_type[Class: type](listing: Listing[Any], description: str) -> Callable[[Class], Class]:
     """A list's filter. An option that the listing does not define filters the column of its name."""
 
     def publish(cls: Class) -> Class:

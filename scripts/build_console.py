@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CONSOLE = ROOT / "gql" / "console"
 ASSETS = CONSOLE / "dist"
 DOWNLOADED_NODE = ROOT / ".node"
-DOWNLOADED_NODE_VERSION = "24.*"
+NODE_MAJOR = 26  # as in `engines` of package.json
 
 SOURCES = (
     "schema.graphql",
@@ -41,14 +41,12 @@ def is_stamped(stamp: Path, wanted: str) -> bool:
 
 
 def has_suitable_node() -> bool:
-    """The versions are those of `engines` in package.json, which are Vite's."""
     if not (shutil.which("node") and shutil.which("npm")):
         return False
     answer = subprocess.run(["node", "--print", "process.versions.node"], capture_output=True, text=True)
     if answer.returncode:
         return False
-    major, minor = map(int, answer.stdout.split(".")[:2])
-    return (major, minor) >= (22, 12) or (major == 20 and minor >= 19)
+    return int(answer.stdout.split(".")[0]) >= NODE_MAJOR
 
 
 async def download_node() -> None:
@@ -56,7 +54,7 @@ async def download_node() -> None:
 
     packages = await rattler.solve(
         ["conda-forge"],
-        [f"nodejs {DOWNLOADED_NODE_VERSION}"],
+        [f"nodejs {NODE_MAJOR}.*"],
         virtual_packages=rattler.VirtualPackage.detect(),
     )
     await rattler.install(packages, target_prefix=DOWNLOADED_NODE, show_progress=False)
@@ -66,13 +64,15 @@ def path_with_node() -> str:
     path = os.environ.get("PATH", os.defpath)
     if has_suitable_node():
         return path
-    complete = DOWNLOADED_NODE / "complete"
+    complete = DOWNLOADED_NODE / f"complete-{NODE_MAJOR}"
     if not complete.exists():
         print("Downloading Node.js to build the console, once...", file=sys.stderr)
         try:
             asyncio.run(download_node())
         except Exception as error:
-            sys.exit(f"Node.js could not be downloaded ({error}); install version 22.12 or newer, with npm.")
+            sys.exit(
+                f"Node.js could not be downloaded ({error}); install version {NODE_MAJOR} or newer, with npm."
+            )
         complete.touch()
     return f"{DOWNLOADED_NODE / 'bin'}{os.pathsep}{path}"
 

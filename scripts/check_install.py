@@ -25,6 +25,7 @@ ROOT = Path(__file__).resolve().parent.parent
 SOURCES = ("wheel", "sdist", "git")
 GQL_CLIENT = "gql==4.4.0"
 START_SECONDS = 600
+_SHARED_PATH = f"/usr/local/bin{os.pathsep}{os.defpath}"
 
 User = pwd.struct_passwd
 
@@ -57,14 +58,14 @@ def acting_as(user: User) -> dict[str, Any]:
 def find_python(user: User) -> str:
     """Root's own Python may lie in a folder that no other user can enter."""
     own = os.path.realpath(sys.executable)
-    for python in filter(None, [own, shutil.which("python3", path=os.defpath)]):
-        check = [python, "-c", "import ensurepip, sys; sys.exit(sys.version_info < (3, 11))"]
+    for python in filter(None, [own, shutil.which("python3.15", path=_SHARED_PATH)]):
+        check = [python, "-c", "import ensurepip, sys; sys.exit(sys.version_info < (3, 15))"]
         try:
             if subprocess.run(check, cwd="/", capture_output=True, **acting_as(user)).returncode == 0:
                 return python
         except PermissionError:
             continue
-    sys.exit(f"The install check needs a Python 3.11+ with ensurepip that {user.pw_name} can run.")
+    sys.exit(f"The install check needs a Python 3.15+ with ensurepip that {user.pw_name} can run.")
 
 
 def build(source: str, scratch: Path) -> str:

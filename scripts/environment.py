@@ -62,8 +62,8 @@ def install(requirements: Path) -> None:
     print(f"Installing {requirements.name} into .venv...", file=sys.stderr)
     if CREATING.exists() or not (VENV / "pyvenv.cfg").exists():
         create()
-    elif not works(PYTHON, "-c", "import sys; sys.exit(sys.version_info < (3, 11))"):
-        sys.exit(f"{VENV} has no working Python 3.11 or newer; delete that folder and try again.")
+    elif not works(PYTHON, "-c", "import sys; sys.exit(sys.version_info < (3, 15))"):
+        sys.exit(f"{VENV} has no working Python 3.15 or newer; delete that folder and try again.")
     command = [*find_pip(), "install", "--quiet", "--disable-pip-version-check", "--no-deps", "--no-compile"]
     if INSTALLING.exists():
         command.append("--ignore-installed")  # pip takes a half-written package for a whole one

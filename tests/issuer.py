@@ -71,4 +71,6 @@ class Issuer:
 
     def token(self, key=None, **changes):
         key = key or self.keys[-1]
-        return jwt.encode(self.claims(**changes), key.private, key.algorithm, {"kid": key.id})
+        return jwt.encode(
+            self.claims(**changes), jwt.Key.load(key.private, key.algorithm), headers={"kid": key.id}
+        )

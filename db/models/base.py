@@ -41,7 +41,7 @@ class _Checked(ModelMeta):
 class Owned(Model, metaclass=_Checked):
     """A row of one account."""
 
-    table: ClassVar["Table[Any]"]  # on the light rows of `tables`
+    table: ClassVar[Table[Any]]  # on the light rows of `tables`
 
     account_id: int = integer()
 

@@ -7,7 +7,7 @@ than a model instance. To the type checker it is the model.
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from operator import attrgetter
-from typing import Any, Generic, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
 import msgspec
 from tortoise import Model
@@ -19,8 +19,6 @@ from ..postgres.connection import Connection
 from .fields import declaration_of
 from .rules import Erasure, Parent, Readers, Rule, Search
 from .shared_texts import read_as
-
-Row = TypeVar("Row", bound=models.Owned)
 
 
 class Fetcher(Protocol):
@@ -49,7 +47,7 @@ def _parents(model: type[Model]) -> list[Parent]:
     return parents
 
 
-class Table(Generic[Row]):
+class Table[Row: models.Owned]:
     """Get one with `table_of`."""
 
     def __init__(self, model: type[Row]) -> None:
@@ -111,7 +109,7 @@ class Table(Generic[Row]):
 _tables: dict[type, Table[Any]] = {}
 
 
-def table_of(model: type[Row]) -> Table[Row]:
+def table_of[Row: models.Owned](model: type[Row]) -> Table[Row]:
     if model not in _tables:
         _tables[model] = Table(model)
     return _tables[model]
@@ -137,7 +135,7 @@ def probe_sql(table: str, selection: str, by: str) -> str:
     )
 
 
-def changed(row: Row, **values: Any) -> Row:
+def changed[Row: models.Owned](row: Row, **values: Any) -> Row:
     """A copy of the row with other values."""
     return cast(Row, msgspec.structs.replace(cast(Any, row), **values))
 

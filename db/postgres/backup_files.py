@@ -70,7 +70,7 @@ def _own_lines(path: Path) -> Iterator[bytes]:
             if file.readline(len(_FIRST_LINE)) != _FIRST_LINE:
                 raise not_a_backup(path)
             yield from file
-    except (EOFError, gzip.BadGzipFile, zlib.error):
+    except EOFError, gzip.BadGzipFile, zlib.error:
         raise _damaged(path) from None
 
 

@@ -29,7 +29,7 @@ def _major(folder: Path) -> int:
     command = [str(folder / "pg_config"), "--version", "--sharedir"]
     try:
         answer = subprocess.run(command, capture_output=True, text=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return 0
     version, share = answer.stdout.splitlines()
     number = re.search(r"\d+", version)

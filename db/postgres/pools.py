@@ -43,14 +43,14 @@ class WaitingPool:
         self._opening = asyncio.Lock()
         self.shares = Shares(1)  # until the server has said what it allows
 
-    async def _open(self) -> "asyncpg.Pool[asyncpg.Record]":
+    async def _open(self) -> asyncpg.Pool[asyncpg.Record]:
         async with self._opening:
             if not self._pool:
                 self._pool = await self._create()
                 self.shares.add(self._pool.get_max_size() - 1)
             return self._pool
 
-    async def _create(self) -> "asyncpg.Pool[asyncpg.Record]":
+    async def _create(self) -> asyncpg.Pool[asyncpg.Record]:
         server = await inspect_server(self._address)
         wanted = self._budget or (_BUDGET_WITH_POOLER if server.has_pooler else _BUDGET)
         # Half of what the server allows is left to other processes: the ingest workers, and commands.

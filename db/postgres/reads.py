@@ -4,13 +4,11 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TypeVar
 
 from ..errors import UnavailableError
 from .connection import ON_REPLICA, Connection, Pool, client, has_replica, outages, ping
 
-Result = TypeVar("Result")
-Work = Callable[[Connection], Awaitable[Result]]
+type Work[Result] = Callable[[Connection], Awaitable[Result]]
 
 _RECHECK_SECONDS = 2
 
@@ -19,7 +17,7 @@ log = logging.getLogger("roundlog")
 _rechecks: dict[Pool, asyncio.Task[None]] = {}
 
 
-async def read(account_id: int, pool: Pool, work: Work[Result], *, primary: bool = False) -> Result:
+async def read[Result](account_id: int, pool: Pool, work: Work[Result], *, primary: bool = False) -> Result:
     """`pool` is KEYS or LISTS. If the replica fails, `work` runs again on the primary."""
     replica = ON_REPLICA[pool]
     if not primary and has_replica() and not _is_away(replica):
@@ -32,7 +30,7 @@ async def read(account_id: int, pool: Pool, work: Work[Result], *, primary: bool
     return await _in_share(account_id, pool, work)
 
 
-async def _in_share(account_id: int, pool: Pool, work: Work[Result]) -> Result:
+async def _in_share[Result](account_id: int, pool: Pool, work: Work[Result]) -> Result:
     database = client(pool)
     shares = database.pool.shares
     await shares.take(account_id)

@@ -28,7 +28,7 @@ class Usage(Struct, omit_defaults=True, frozen=True, gc=False):
     web_searches: int = 0
     file_searches: int = 0
 
-    def with_whole_totals(self) -> "Usage":
+    def with_whole_totals(self) -> Usage:
         """A total that is below its parts has left them out."""
         written = _including(self.cache_write_tokens, self.cache_write_1h_tokens)
         read = _including(self.cache_read_tokens, self.cache_read_audio_tokens + self.cache_read_image_tokens)

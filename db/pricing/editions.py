@@ -30,7 +30,7 @@ class Edition:
         self.is_bundled = data is None
 
     @cached_property
-    def _providers(self) -> dict[str, "Provider"]:
+    def _providers(self) -> dict[str, Provider]:
         if self._data is None:
             from genai_prices.data import providers
         else:
@@ -63,7 +63,7 @@ class Edition:
             raise InputError("The price list has no models.")
         return count
 
-    def is_earlier_state_of(self, other: "Edition") -> bool:
+    def is_earlier_state_of(self, other: Edition) -> bool:
         """Whether this has most of the other's models and no others, as an old saved copy does."""
         own_models, other_models = self._model_ids(), other._model_ids()
         return own_models < other_models and len(own_models) > len(other_models) / 2

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _MAX_RATE = 10**9
 
 
-def read_providers(data: bytes) -> list["Provider"]:
+def read_providers(data: bytes) -> list[Provider]:
     from genai_prices.types import _providers_from_raw  # the library's public way in is a download
 
     try:
@@ -32,13 +32,13 @@ def _check_match(clause: object) -> None:
         _check_match(part)
 
 
-def _all_rates(price: "Decimal | TieredPrices") -> list[Decimal]:
+def _all_rates(price: Decimal | TieredPrices) -> list[Decimal]:
     if isinstance(price, Decimal):
         return [price]
     return [price.base, *(tier.price for tier in price.tiers)]
 
 
-def _check_prices(model: "ModelInfo") -> None:
+def _check_prices(model: ModelInfo) -> None:
     periods = [entry.prices for entry in model.prices] if isinstance(model.prices, list) else [model.prices]
     if not periods:
         raise ValueError(f"{model.id} has no prices")
@@ -49,7 +49,7 @@ def _check_prices(model: "ModelInfo") -> None:
                 raise ValueError(f"{model.id} has an impossible price")
 
 
-def check_provider(provider: "Provider") -> None:
+def check_provider(provider: Provider) -> None:
     """Raises InputError for what would otherwise fail once a request is priced."""
     try:
         re.compile(provider.api_pattern)

@@ -30,7 +30,7 @@ _RATE_NAMES = {
 _TIER_KEYS = ("service_tier", "processing", "speed")
 
 
-def _rate(price: "Decimal | TieredPrices", input_tokens: int) -> Decimal:
+def _rate(price: Decimal | TieredPrices, input_tokens: int) -> Decimal:
     """Past a threshold of input, all tokens pay the higher rate."""
     if isinstance(price, Decimal):
         return price
@@ -40,7 +40,7 @@ def _rate(price: "Decimal | TieredPrices", input_tokens: int) -> Decimal:
     return price.base
 
 
-def _rates(prices: "ModelPrice", input_tokens: int) -> Rates | None:
+def _rates(prices: ModelPrice, input_tokens: int) -> Rates | None:
     """None for a model that is priced by other units, such as minutes or pages."""
     listed = vars(prices)
     if listed and listed.keys().isdisjoint(("input_mtok", "output_mtok", "requests_kcount")):
@@ -53,7 +53,7 @@ def _rates(prices: "ModelPrice", input_tokens: int) -> Rates | None:
 
 
 class ListedModel:
-    def __init__(self, info: "ModelInfo", *, is_resold: bool) -> None:
+    def __init__(self, info: ModelInfo, *, is_resold: bool) -> None:
         self._info = info
         self._is_resold = is_resold  # the entry is its maker's, whose service tiers do not hold here
         self._constant_rates = None

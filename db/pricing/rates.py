@@ -30,7 +30,7 @@ class Rates(NamedTuple):
     request: Decimal
 
     @classmethod
-    def of(cls, stated: Mapping[str, Decimal]) -> "Rates":
+    def of(cls, stated: Mapping[str, Decimal]) -> Rates:
         """Tokens with no rate of their own pay that of the total which they are a part of."""
         tokens_in = stated.get("input", _FREE)
         tokens_out = stated.get("output", _FREE)

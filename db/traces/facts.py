@@ -79,7 +79,7 @@ class Text(Value, frozen=True):
     value: str | None = None
 
     @classmethod
-    def of(cls, value: str | None) -> "Text | None":
+    def of(cls, value: str | None) -> Text | None:
         return None if value is None else cls(digest(value), value)
 
 
@@ -274,7 +274,7 @@ class Fact(Staged):
             texts += [getattr(part, name) for _, part, name in self._parts_with_texts()]
         return [text for text in texts if text]
 
-    def replace_texts(self, new: Callable[["Fact", str, Text], Text]) -> None:
+    def replace_texts(self, new: Callable[[Fact, str, Text], Text]) -> None:
         """`new` is given the fact, the name of a text's field, and the text."""
         if self.input:
             self.input = new(self, "input", self.input)

@@ -52,7 +52,7 @@ class Tally:
             if bits & bit:
                 self.counts[sender, bit] += amount
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: Tally) -> None:
         self.names.update(other.names)
         self.counts.update(other.counts)
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from decimal import Decimal, InvalidOperation
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from pydantic_core import from_json
@@ -13,7 +13,6 @@ from ..records.parsing import has_too_many_values, storable
 from ..records.values import MAX_NAME, MAX_TOKENS
 
 Attributes = dict[str, Any]
-Result = TypeVar("Result")
 
 _MAX_CACHED = 1024  # sets of names
 _MAX_CACHED_CHARACTERS = 8192  # in one of them
@@ -32,10 +31,10 @@ def parsed(value: Any) -> Any:
         return None
     try:
         return _decoder.decode(value)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         try:  # NaN and lone surrogates, which encoders write though JSON has neither
             return json.loads(storable(value.encode()))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
 
 
@@ -125,7 +124,7 @@ def flag(value: Any) -> bool:
     return value is True or (bool(value) and str(value).lower() in ("true", "1"))
 
 
-def cached_by_names(function: Callable[..., Result]) -> Callable[..., Result]:
+def cached_by_names[Result](function: Callable[..., Result]) -> Callable[..., Result]:
     """For a function whose first argument is the names of a span's attributes. Huge ones are not kept."""
     results: dict[tuple[Any, ...], Result] = {}
 

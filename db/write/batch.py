@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 import asyncpg
 from tortoise.transactions import in_transaction
@@ -16,9 +16,6 @@ from . import context, positions, ratings, retries, rollups, search_index, share
 from .blanking import Blanking
 from .changes import Attempts, ChangeSet
 from .locks import CollisionError, Key, Locks, NeedsAccountError, guards_of
-
-Result = TypeVar("Result")
-Row = TypeVar("Row", bound=Recorded)
 
 _TRIES = 5
 _TRIES_BESIDE_OTHERS = 2  # after these, a write waits until it has the account to itself
@@ -76,7 +73,7 @@ class Batch:
             or (rating.kind, rating.id) in self._locked_rows
         )
 
-    async def load(self, table: Table[Row], ids: Iterable[str]) -> dict[str, Row]:
+    async def load[Row: Recorded](self, table: Table[Row], ids: Iterable[str]) -> dict[str, Row]:
         """Those of the rows that exist, with this batch's changes."""
         changes = self._changes.by_kind[table.model.kind]
         ids = list(ids)
@@ -90,7 +87,7 @@ class Batch:
         if attempts:
             self._new_attempts[row.id] = attempts
 
-    def drop(self, table: Table[Row], id: str) -> None:
+    def drop(self, table: Table[Any], id: str) -> None:
         """Removes a row that a trace made."""
         self._changes.by_kind[table.model.kind].wanted[id] = None
 
@@ -180,7 +177,7 @@ class Batch:
         await positions.update(changes)
 
 
-async def write(
+async def write[Result](
     account_id: int, work: Callable[[Batch], Awaitable[Result]], *, exclusive: bool = False
 ) -> Result:
     """Runs `work` and commits. After a collision with another writer, `work` runs again from the start.
@@ -200,7 +197,7 @@ async def write(
     raise WriteFailedError(*unavailable(collision).args) from collision
 
 
-async def _transaction(
+async def _transaction[Result](
     account_id: int, work: Callable[[Batch], Awaitable[Result]], *, exclusive: bool
 ) -> Result:
     async with in_transaction(Pool.WRITE.value) as tortoise, tortoise.acquire_connection() as db:

@@ -1,17 +1,15 @@
 """The rows that a transaction has seen, and what it wants them to become."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ..models import Attempt, Call, Feedback, Job, Recorded, Round, ToolRun, Violation
 from ..models.tables import BY_KIND, Table, changed
 from ..postgres.connection import Connection
 from .locks import CollisionError, Key, Locks, guards_of
 
-Row = TypeVar("Row", bound=Recorded)
 
-
-class Changes(Generic[Row]):
+class Changes[Row: Recorded]:
     """Those of one table."""
 
     def __init__(self, table: Table[Row], db: Connection, account_id: int, locks: Locks) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -12,7 +12,6 @@ from ..models.tables import Table
 from ..redaction.credentials import Scrubber, scrub_id, scrub_name
 from ..redaction.masking import Masker, parse_rules
 
-Row = TypeVar("Row", bound=Owned)
 HeaderList = list[tuple[str, str]]
 
 MAX_TEXT_BYTES = 1 << 20
@@ -149,7 +148,7 @@ class _Texts:
                 setattr(self._row, flag, True)
 
 
-def clean(row: Row, masker: Masker = _NO_RULES) -> Row:
+def clean[Row: Owned](row: Row, masker: Masker = _NO_RULES) -> Row:
     """Changes the row in place. One with a tool's response needs the account's masker."""
     plan = _plan(row.table)
     _rewrite(row, plan.ids, scrub_id)

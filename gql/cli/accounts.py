@@ -81,7 +81,7 @@ async def create_token(
     print(await accounts.create_token(found, role, name, lifetime))
 
 
-async def _chosen_account(name: str | None) -> "Account | None":
+async def _chosen_account(name: str | None) -> Account | None:
     from ...db.write.accounts import get_account
 
     if name is None:
@@ -89,7 +89,7 @@ async def _chosen_account(name: str | None) -> "Account | None":
     return await get_account(name)
 
 
-def _state(token: "Token") -> str:
+def _state(token: Token) -> str:
     if token.revoked_at:
         return "revoked"
     if token.expires_at is None:
@@ -99,7 +99,7 @@ def _state(token: "Token") -> str:
     return f"active until {to_the_minute(token.expires_at)}"
 
 
-def _token_line(token: "Token") -> list[object]:
+def _token_line(token: Token) -> list[object]:
     created = to_the_minute(token.created_at)
     return [token.id, token.account.name, token.role.lower(), token.name, created, _state(token)]
 

@@ -4,12 +4,9 @@ import os
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from ...db.errors import InputError, RoundlogError, UnavailableError
-
-P = ParamSpec("P")
-Result = TypeVar("Result")
 
 DATABASE_SETTINGS = ("ROUNDLOG_DATABASE_URL", "ROUNDLOG_REPLICA_URL")
 
@@ -32,7 +29,7 @@ async def _reach_database() -> None:
         message = str(getattr(cause, "strerror", None) or cause)
         reason = scrub(message).rstrip(".") or "no answer"
         raise UnavailableError(f"The database cannot be reached ({reason}).") from None
-    except (ValueError, OverflowError):  # its message may quote a part of the password
+    except ValueError, OverflowError:  # its message may quote a part of the password
         raise InputError(
             "The database cannot be reached: ROUNDLOG_DATABASE_URL is not a valid URL."
             " Percent-encode special characters in the password."
@@ -44,7 +41,7 @@ def _database_says(error: BaseException) -> RoundlogError:
     return RoundlogError(f"The database says: {first_line}.")
 
 
-def run_on(url: str, work: Callable[[], Awaitable[Result]], *, migrated: bool = True) -> Result:
+def run_on[Result](url: str, work: Callable[[], Awaitable[Result]], *, migrated: bool = True) -> Result:
     import asyncpg
     import uvloop
     from tortoise.exceptions import OperationalError, TransactionManagementError
@@ -91,7 +88,7 @@ def demo_database() -> Iterator[None]:
         yield
 
 
-def with_database(command: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P, None]:
+def with_database[**P](command: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P, None]:
     """Runs an async command on the migrated database, starting the private one if need be."""
 
     @wraps(command)

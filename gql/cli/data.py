@@ -74,7 +74,7 @@ def _format_of(name: str, format: Format | None, output: Path | None) -> str:
 
 
 async def _export_list(
-    caller: "Caller", name: str, format: str, filter: str | None, output: Path | None
+    caller: Caller, name: str, format: str, filter: str | None, output: Path | None
 ) -> None:
     from ..export import FORMATS, LISTS, Export
 
@@ -90,7 +90,7 @@ async def _export_list(
             advance(chunk.rows)
 
 
-async def _export_person(caller: "Caller", subject: "Subject", output: Path | None) -> None:
+async def _export_person(caller: Caller, subject: Subject, output: Path | None) -> None:
     from ...db.traces.staging import upkeep
     from ...db.write import reach
     from ..export.records import export_records

@@ -15,7 +15,7 @@ Visitor = Annotated[str | None, typer.Option(help="A visitor's id.")]
 Conversation = Annotated[str | None, typer.Option(help="A conversation's id.")]
 
 
-def subject_of(**ids: str | None) -> "Subject":
+def subject_of(**ids: str | None) -> Subject:
     """The keywords are the options' names."""
     from ...db.write.reach import By, Subject
 

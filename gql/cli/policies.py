@@ -74,7 +74,7 @@ async def set_prices(account: AccountName, file: _Toml) -> None:
     say("`roundlog prices reprice` applies it to stored attempts.")
 
 
-def _describe(edition: "Edition") -> str:
+def _describe(edition: Edition) -> str:
     if edition.is_bundled:
         return f"the one that came with Roundlog, of {edition.day}"
     return f"the one that was loaded on {edition.day}"
@@ -91,7 +91,7 @@ async def show_prices(account: AccountName) -> None:
     say(f"The public list is {_describe(public.editions[0])}.")
 
 
-def _print_differences(differences: "Differences") -> None:
+def _print_differences(differences: Differences) -> None:
     rows = []
     for (provider, model), change in sorted(differences.items()):
         costs = plain(change.usd_before), plain(change.usd_after)

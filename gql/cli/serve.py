@@ -60,7 +60,7 @@ def _reserve_for_grpc(stack: ExitStack, host: str, port: int) -> str:
     return _address(reserved.getsockname()[0], reserved)
 
 
-def _create_app(**options: Any) -> "Starlette":
+def _create_app(**options: Any) -> Starlette:
     from ..server.app import create_app  # only in the processes that serve
 
     return create_app(**options)

@@ -38,7 +38,7 @@ def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         lines.append([printable(str(cell)) for cell in row])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+        print("  ".join(map(str.ljust, line, widths, strict=True)).rstrip())
 
 
 @contextmanager

@@ -45,7 +45,7 @@ _ITEMS_A_TURN = 500  # of a long list; then other requests get the event loop
 def _each(function: Callable[..., Any], values: Iterable[Any], *rest: Any) -> Column:
     """Calls the function once for each value. What it raises takes the result's place."""
     results: Column = []
-    calls = map(function, values, *map(repeat, rest))
+    calls = map(function, values, *map(repeat, rest), strict=False)
     while True:
         try:
             results.extend(calls)  # keeps what it got before a failure, and `calls` goes on after it

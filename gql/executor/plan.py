@@ -71,7 +71,7 @@ def _direct_field(type: GraphQLObjectType, name: str) -> Direct | None:
 class Step:
     """One key of a response object."""
 
-    def __init__(self, plan: "Plan", key: str, details: FieldDetailsList, field: GraphQLField) -> None:
+    def __init__(self, plan: Plan, key: str, details: FieldDetailsList, field: GraphQLField) -> None:
         self.key = key
         self.details = details
         self.nodes = [detail.node for detail in details]
@@ -86,7 +86,7 @@ class Step:
         self.direct = _direct_field(plan.type, self.name)
         self._plans: dict[GraphQLObjectType, Plan] = {}
 
-    def plan(self, executor: Executor[Any], type: GraphQLObjectType) -> "Plan":
+    def plan(self, executor: Executor[Any], type: GraphQLObjectType) -> Plan:
         """The selection below this field, for objects of that type."""
         if type not in self._plans:
             fields = collect_subfields(
@@ -100,7 +100,7 @@ class Step:
             self._plans[type] = Plan(executor, type, fields.grouped_field_set, self.path)
         return self._plans[type]
 
-    def plans(self, executor: Executor[Any]) -> list["Plan"]:
+    def plans(self, executor: Executor[Any]) -> list[Plan]:
         """The selection below this field, for each type that its objects may have."""
         named = self.named_type
         if isinstance(named, GraphQLObjectType):

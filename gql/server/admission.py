@@ -32,7 +32,7 @@ class Gate:
         self._shares: dict[int, _Share] = {}
 
     @contextmanager
-    def admit(self, account_id: int) -> Iterator["Ticket"]:
+    def admit(self, account_id: int) -> Iterator[Ticket]:
         if account_id not in self._shares:
             self._shares[account_id] = _Share(self._running)
         share = self._shares[account_id]

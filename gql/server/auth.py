@@ -56,7 +56,7 @@ async def _own_caller(token: str) -> Caller:
     return caller
 
 
-async def _provider_caller(oidc: "Oidc", token: str) -> Caller:
+async def _provider_caller(oidc: Oidc, token: str) -> Caller:
     identity = await oidc.verify(token)
     with outages():
         async with asyncio.timeout(CONNECT_SECONDS):

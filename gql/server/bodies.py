@@ -3,9 +3,11 @@
 import gzip
 import io
 import zlib
-from typing import NamedTuple
+from collections.abc import Callable
+from compression import zstd
+from functools import partial
+from typing import Any, NamedTuple
 
-import zstandard
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
@@ -19,28 +21,20 @@ def _from_gzip(data: bytes, limit: int) -> bytes:
     return gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
 
 
-def _from_deflate(data: bytes, limit: int) -> bytes:
-    stream = zlib.decompressobj()
-    plain = stream.decompress(data, limit + 1)
+def _from_one_stream(new_stream: Callable[[], Any], data: bytes, limit: int) -> bytes:
+    stream = new_stream()
+    plain: bytes = stream.decompress(data, limit + 1)
     if len(plain) <= limit and (not stream.eof or stream.unused_data):
         raise EOFError
     return plain
 
 
-def _from_zstd(data: bytes, limit: int) -> bytes:
-    """It takes two passes: only the reader can stop at a limit, and only the other notices a cut frame."""
-    decompressor = zstandard.ZstdDecompressor()
-    plain = decompressor.stream_reader(data).read(limit + 1)
-    if len(plain) <= limit:
-        frame = decompressor.decompressobj()
-        frame.decompress(data)
-        if not frame.eof or frame.unused_data:
-            raise EOFError
-    return plain
-
-
 # Each stops one byte past the limit.
-_DECOMPRESSORS = {"gzip": _from_gzip, "deflate": _from_deflate, "zstd": _from_zstd}
+_DECOMPRESSORS: dict[str, Callable[[bytes, int], bytes]] = {
+    "gzip": _from_gzip,
+    "deflate": partial(_from_one_stream, zlib.decompressobj),
+    "zstd": partial(_from_one_stream, zstd.ZstdDecompressor),
+}
 
 
 class Body(NamedTuple):
@@ -52,7 +46,7 @@ class Body(NamedTuple):
             return self.data
         try:
             data = _DECOMPRESSORS[self.encoding](self.data, limit)
-        except (OSError, EOFError, zlib.error, zstandard.ZstdError):
+        except OSError, EOFError, zlib.error, zstd.ZstdError:
             raise InputError(f"The body is not one valid {self.encoding} stream, or is cut short.") from None
         if len(data) > limit:
             raise TooLargeError(f"The body is larger than {limit >> 20} MiB once decompressed.")

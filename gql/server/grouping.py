@@ -22,7 +22,7 @@ _GROUP_REQUESTS = 100
 class _Request:
     steps: Steps
     upload: Upload
-    answer: "asyncio.Future[Any]"
+    answer: asyncio.Future[Any]
 
     @property
     def size(self) -> int:
@@ -46,7 +46,7 @@ class _Queue:
     """One account's requests, and the tasks that take them to a worker each."""
 
     waiting: list[_Request] = field(default_factory=list)
-    tasks: "set[asyncio.Task[None] | None]" = field(default_factory=set)
+    tasks: set[asyncio.Task[None] | None] = field(default_factory=set)
 
     def take_group(self) -> list[_Request]:
         """The oldest request, with those that can share its commit."""

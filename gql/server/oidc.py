@@ -98,7 +98,7 @@ class Oidc:
     async def _signed_claims(self, token: str) -> dict[str, Any]:
         try:
             unverified = jwt.decode_complete(token, options={"verify_signature": False})
-        except (jwt.PyJWTError, ValueError, RecursionError):
+        except jwt.PyJWTError, ValueError, RecursionError:
             raise InvalidTokenError(None, "is no signed JWT") from None
         header = unverified["header"]
         claims: dict[str, Any] = unverified["payload"]

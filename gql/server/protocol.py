@@ -20,8 +20,8 @@ log = logging.getLogger("roundlog")
 class HttpProtocol(HttpToolsProtocol):
     _advised_at = -math.inf
 
-    def data_received(self, data: bytes) -> None:
-        if self.cycle is None and data.startswith(_HTTP2_PREFACE):
+    def data_received(self, data: bytes | memoryview) -> None:
+        if self.cycle is None and data[: len(_HTTP2_PREFACE)] == _HTTP2_PREFACE:
             self._advise()
             self.transport.close()
         else:

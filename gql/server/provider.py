@@ -94,7 +94,7 @@ class Provider:
         finally:
             self._tried_at = time.monotonic()
 
-    def _refreshing(self) -> "asyncio.Task[bool]":
+    def _refreshing(self) -> asyncio.Task[bool]:
         """All who wait share one fetch, so made-up key ids cost the provider one a second at most."""
         if self._fetch is None or self._fetch.done():
             self._fetch = asyncio.create_task(self._refresh())

@@ -65,7 +65,7 @@ async def redeem_code(request: Request) -> Response:
     body = await read_at_most(request, _MAX_BODY_BYTES)
     try:
         code = msgspec.json.decode(body, type=_CodeRequest).code
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeError, RecursionError:
         raise InputError('The body must be {"code": "..."}.') from None
     token = request.state.sign_in_codes.redeem(code)
     if token is None:

@@ -10,7 +10,7 @@ import threading
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import uvloop
 
@@ -19,8 +19,7 @@ from ...db.postgres.connection import connected
 from .logs import configure_logging
 from .memory import keep_giving_back_memory
 
-Result = TypeVar("Result")
-Job = Callable[..., Coroutine[Any, Any, Result]]
+type Job[Result] = Callable[..., Coroutine[Any, Any, Result]]
 
 log = logging.getLogger("roundlog")
 _worker: dict[str, Any] = {}
@@ -63,7 +62,7 @@ def portable(error: Exception) -> Exception:
     return RuntimeError("see the worker's entry before this one")
 
 
-def _run(job: Job[Result], *args: Any) -> Result:
+def _run[Result](job: Job[Result], *args: Any) -> Result:
     try:
         return asyncio.run_coroutine_threadsafe(job(*args), _worker["loop"]).result()
     except Exception as error:
@@ -82,7 +81,7 @@ class Worker:
         pool.submit(os.getpid)  # starts the process now
         return pool
 
-    async def run(self, job: Job[Result], *args: Any) -> Result:
+    async def run[Result](self, job: Job[Result], *args: Any) -> Result:
         try:
             return await asyncio.wrap_future(self._pool.submit(_run, job, *args))
         except BrokenExecutor:

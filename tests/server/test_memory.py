@@ -2,11 +2,11 @@
 
 import json
 import re
+from compression import zstd
 from pathlib import Path
 
 import psutil
 import pytest
-import zstandard
 
 from tests.harness import Server, eventually
 from tests.samples import violation
@@ -173,7 +173,7 @@ def test_a_worker_stays_within_400_mib(own_server, name):
     before = mebibytes(workers, "VmRSS")
 
     headers = {"Content-Type": media_type, "Content-Encoding": "zstd"}
-    response = account.post(f"/v1/{route}", content=zstandard.compress(make_body()), headers=headers)
+    response = account.post(f"/v1/{route}", content=zstd.compress(make_body()), headers=headers)
 
     assert response.status_code == status, response.content[:300]
     assert mebibytes(workers, "VmHWM") < 400

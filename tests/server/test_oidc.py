@@ -68,7 +68,10 @@ def bad_tokens(issuer, **claims):
         ("iss", issuer.token(iss=None, **claims)),
         ("alg", forged(issuer, {"alg": "none", "kid": key.id}, **claims)),
         ("alg", forged(issuer, {"alg": "HS256", "kid": key.id}, public, **claims)),
-        ("kid", jwt.encode(issuer.claims(**claims), key.private, "PS256", {"kid": key.id})),
+        (
+            "kid",
+            jwt.encode(issuer.claims(**claims), jwt.Key.load(key.private, "PS256"), headers={"kid": key.id}),
+        ),
         ("kid", forged(issuer, {"alg": "RS256", "kid": key.id}, **claims)),
         ("kid", issuer.token(stranger, **claims)),
         ("kid", issuer.token(impostor, **claims)),

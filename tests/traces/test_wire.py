@@ -3,9 +3,9 @@
 import gzip
 import json
 import zlib
+from compression import zstd
 
 import pytest
-import zstandard
 from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
@@ -35,7 +35,7 @@ def test_a_span_is_the_same_in_protobuf_and_in_upper_case_json(account):
 
 def zstd_stream(data):
     """As a streaming encoder writes it, with no size in the frame's head."""
-    stream = zstandard.ZstdCompressor().compressobj()
+    stream = zstd.ZstdCompressor()
     return stream.compress(data) + stream.flush()
 
 
@@ -44,7 +44,7 @@ def zstd_stream(data):
     [
         ("gzip", gzip.compress),
         ("deflate", zlib.compress),
-        ("zstd", zstandard.compress),
+        ("zstd", zstd.compress),
         ("zstd", zstd_stream),
     ],
 )

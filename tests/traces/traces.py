@@ -2,7 +2,7 @@
 
 import json
 import os
-from base64 import b64decode, b64encode
+from base64 import b64decode, urlsafe_b64encode
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -64,7 +64,7 @@ def _recode_ids(node, recode):
 def to_message(document):
     request = ExportLogsServiceRequest() if "resourceLogs" in document else ExportTraceServiceRequest()
     return json_format.ParseDict(
-        _recode_ids(document, lambda id: b64encode(bytes.fromhex(id)).decode()), request
+        _recode_ids(document, lambda id: urlsafe_b64encode(bytes.fromhex(id)).decode()), request
     )
 
 

@@ -43,7 +43,7 @@ def decode(list_name: str, value_type: type, text: str) -> Cursor | None:
     try:
         encoded = msgspec.json.decode(urlsafe_b64decode(text), type=_Encoded)
         value = _checked(encoded.value, value_type)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     if encoded.list_name != list_name:
         return None

@@ -5,15 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from functools import cached_property, partial
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ...enums import ActivityOrder
 from ...models import Recorded
 from ...models.tables import Table
 from ..filters import Filter, Where, apply_filters, at_least, within
 from ..search import search, search_rated_call
-
-Row = TypeVar("Row", bound=Recorded)
 
 
 class Order(NamedTuple):
@@ -25,7 +23,7 @@ class Order(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Listing(Generic[Row]):
+class Listing[Row: Recorded]:
     table: Table[Row]
     time: str  # the column behind periods, NEWEST and OLDEST
     filters: Mapping[str, Filter] = field(default_factory=dict)

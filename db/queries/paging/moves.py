@@ -4,15 +4,14 @@ A cursor names the last move that its first page saw. Later pages put a round th
 stood then. `db/write/positions.py` notes the moves.
 """
 
-from ...models import Round
+from ...models import Recorded, Round
 from ..filters import Where
-from .listing import Row
 from .request import PageRequest, Stretch
 
 LAST_MOVE = "(SELECT coalesce(max(number), 0) FROM round_move WHERE account_id = $1)"
 
 
-def can_move(request: PageRequest[Row]) -> bool:
+def can_move[Row: Recorded](request: PageRequest[Row]) -> bool:
     return request.listing.table.model is Round and request.is_by_time
 
 
@@ -24,7 +23,7 @@ def has_not_moved(where: Where, last_move: int) -> str:
     return f"id NOT IN (SELECT round_id {_since(where, last_move)})"
 
 
-def moved_rounds(
+def moved_rounds[Row: Recorded](
     request: PageRequest[Row], where: Where, stretch: Stretch, last_move: int, scope: str
 ) -> str:
     """A FROM clause for the matching rounds that stood in the stretch, at `old_start`, and have moved."""

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple
 
 from ...enums import ActivityOrder
+from ...models import Recorded
 from ..filters import Where
 from ..reader import Reader
 from . import cursors, moves
 from .cursors import Cursor, Position
-from .listing import Row
 from .request import WHOLE_LIST, PageRequest, Stretch, Window
 from .scan import Scan
 
@@ -32,7 +32,7 @@ class Parent(NamedTuple):
     id: str
 
 
-class Page(Generic[Row]):
+class Page[Row: Recorded]:
     """`stopped_at` is how far the list was read, if the time was up before the page was full."""
 
     def __init__(
@@ -78,7 +78,7 @@ class Page(Generic[Row]):
         return self.cursor(-1) if self.nodes else None
 
 
-class _Query(Generic[Row]):
+class _Query[Row: Recorded]:
     """The statements for one page, or for the same page of many parents."""
 
     def __init__(self, reader: Reader, request: PageRequest[Row], parent: str | None = None) -> None:
@@ -132,7 +132,7 @@ class _Query(Generic[Row]):
         return await self.run(self.select(where, stretch), where, seconds)
 
 
-async def read_page(reader: Reader, request: PageRequest[Row]) -> Page[Row]:
+async def read_page[Row: Recorded](reader: Reader, request: PageRequest[Row]) -> Page[Row]:
     query = _Query(reader, request)
     if not request.filter:
         return Page(request, await query.read(request.where({}), Stretch(request.start, None)))
@@ -160,7 +160,7 @@ async def read_page(reader: Reader, request: PageRequest[Row]) -> Page[Row]:
             scan.expect(share_left=(request.window.size + 1) / len(rows) - 1)
 
 
-async def count_rows(reader: Reader, request: PageRequest[Row]) -> int:
+async def count_rows[Row: Recorded](reader: Reader, request: PageRequest[Row]) -> int:
     """The rows on all pages."""
     whole = PageRequest(
         request.listing, Window(0), ActivityOrder.NEWEST, request.filter, is_admin=request.is_admin
@@ -185,7 +185,7 @@ def _for_each_parent(where: Where, parent_ids: Sequence[str], sql: str) -> str:
     )
 
 
-async def read_nested_pages(
+async def read_nested_pages[Row: Recorded](
     reader: Reader, request: PageRequest[Row], parent: str, parent_ids: Sequence[str]
 ) -> list[Page[Row]]:
     """A page for each parent, of the rows whose column `parent` has its id."""
@@ -200,7 +200,7 @@ async def read_nested_pages(
     return [Page(request, parts[id], parent=Parent(parent, id)) for id in parent_ids]
 
 
-async def count_nested_rows(
+async def count_nested_rows[Row: Recorded](
     reader: Reader, request: PageRequest[Row], parent: str, parent_ids: Sequence[str]
 ) -> list[int]:
     where = request.where({})

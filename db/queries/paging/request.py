@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple
 
 from ...enums import ActivityOrder
 from ...errors import InputError
+from ...models import Recorded
 from ..filters import Where
 from ..search import has_long_texts
 from . import cursors
 from .cursors import Cursor, Position
-from .listing import Listing, Row
+from .listing import Listing
 
 WHOLE_LIST = "account_id > 0"  # what the lists' partial indexes ask for
 
@@ -32,7 +33,7 @@ class Stretch(NamedTuple):
     candidates: str | None = None  # what to select from in the table's place
 
 
-class PageRequest(Generic[Row]):
+class PageRequest[Row: Recorded]:
     def __init__(
         self,
         listing: Listing[Row],

@@ -6,18 +6,17 @@ search of long texts, the stretches start short and grow while they are quick.
 
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any
 
+from ...models import Recorded
 from ..filters import Where, at_least
 from ..reader import Reader, TooSlowError
 from ..search import candidates
 from .cursors import Position
-from .listing import Row
 from .request import WHOLE_LIST, PageRequest, Stretch
 
-Result = TypeVar("Result")
 # Runs one statement for the rows of the stretch that meet the conditions, within so many seconds.
-Read = Callable[[Where, Stretch, float | None], Awaitable[Result]]
+type Read[Result] = Callable[[Where, Stretch, float | None], Awaitable[Result]]
 
 STEP_SECONDS = 1.0  # a statement that takes longer is given up
 FIRST_ROWS = 200  # enough to fill a page with a common word
@@ -25,7 +24,7 @@ _MAX_GROWTH = 256
 _FEW = 2000  # rows that are quicker to sort than to find in the list's order
 
 
-class Scan(Generic[Row]):
+class Scan[Row: Recorded]:
     def __init__(self, reader: Reader, request: PageRequest[Row]) -> None:
         self._reader = reader
         self._request = request
@@ -36,7 +35,7 @@ class Scan(Generic[Row]):
         self.reached = request.start
         self.is_done = False
 
-    async def step(self, read: Read[Result]) -> Result:
+    async def step[Result](self, read: Read[Result]) -> Result:
         """Reads the next stretch."""
         while True:
             is_shortest = self._was_slow and self._rows == FIRST_ROWS
@@ -53,7 +52,7 @@ class Scan(Generic[Row]):
         if self._rows is not None:
             self._rows = min(self._rows, FIRST_ROWS + int(2 * share_left * self._rows_read))
 
-    async def _try_step(self, read: Read[Result], seconds: float | None) -> Result:
+    async def _try_step[Result](self, read: Read[Result], seconds: float | None) -> Result:
         began = time.monotonic()
         request = self._request
         if self._search and not request.is_by_time and not self._was_slow and (self._rows or 0) > _FEW:

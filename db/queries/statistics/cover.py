@@ -4,15 +4,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ...models.sums import DURATIONS
 from ...times import EARLIEST
 from ..reader import Reader
 from .intervals import Span
 from .selection import Selection
-
-Result = TypeVar("Result")
 
 _TRIES = 2
 _COUNT_SPANS = "SELECT count(*) FROM rollup_span WHERE account_id = $1 AND id = ANY($2::bigint[])"
@@ -115,7 +113,7 @@ async def _still_stand(reader: Reader, covers: Sequence[Cover]) -> bool:
     return bool(count == len(ids))
 
 
-async def read_covered(
+async def read_covered[Result](
     reader: Reader,
     selections: Sequence[Selection],
     edges: Sequence[datetime],

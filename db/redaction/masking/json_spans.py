@@ -85,6 +85,6 @@ def selected_spans(document: str, queries: Sequence[JSONPathQuery]) -> list[tupl
                 _add_steps(steps, node.location)
         if steps:
             _walk(document, 0, steps, spans)
-    except (ValueError, RecursionError, JSONPathError):
+    except ValueError, RecursionError, JSONPathError:
         raise UnreadableError from None
     return spans

@@ -5,10 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import re2
-from jsonpath_rfc9535 import JSONPathEnvironment, JSONPathError, JSONPathQuery
-from jsonpath_rfc9535.function_extensions import ExpressionType, FilterFunction
-from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment
-from jsonpath_rfc9535.selectors import NameSelector
+from jsonpath_rfc9535 import (
+    LOGICAL_TYPE,
+    VALUE_TYPE,
+    DetailedJSONPathError,
+    ExpressionType,
+    FunctionExtension,
+    JSONPathEnvironment,
+    JSONPathError,
+    JSONPathQuery,
+)
 
 from ..rewriting.edits import Hit
 from ..rewriting.errors import UnreadableError
@@ -19,6 +25,7 @@ from .json_spans import selected_spans
 from .keys import Keys
 from .patterns import compile_pattern
 from .plain_paths import PlainPaths, is_plain
+from .segments import segments_of
 
 _BEGINS_AS_JSON = re.compile(
     r"""\ufeff?\s*+(?=\{|\[\s*+(?!\[masked\])(?:[\[\]{"'0-9-]|true|false|null|\Z))"""
@@ -28,11 +35,11 @@ _QUOTED = re.compile(r"""(["']).*?\1""")
 _ROOT_TO_MANY_VALUES = re.compile(r"\$[\w.\[\]\s]*(?:\.\.|[*?:])")
 
 
-class _Regex(FilterFunction):
+class _Regex(FunctionExtension):
     """`match()` and `search()` on RE2; the library's own backtrack."""
 
-    arg_types = [ExpressionType.VALUE, ExpressionType.VALUE]
-    return_type = ExpressionType.LOGICAL
+    arg_types: Sequence[ExpressionType] = (VALUE_TYPE, VALUE_TYPE)
+    return_type: ExpressionType = LOGICAL_TYPE
 
     def __init__(self, *, whole: bool) -> None:
         self._whole = whole
@@ -49,7 +56,7 @@ class _Regex(FilterFunction):
 
 
 _environment = JSONPathEnvironment()
-_environment.function_extensions.update(match=_Regex(whole=True), search=_Regex(whole=False))
+_environment.functions.update(match=_Regex(whole=True), search=_Regex(whole=False))
 
 
 def compile_path(path: str) -> JSONPathQuery:
@@ -58,6 +65,8 @@ def compile_path(path: str) -> JSONPathQuery:
         raise ValueError("it must begin with $, as in $.customer.name")
     try:
         query = _environment.compile(path)
+    except DetailedJSONPathError as error:  # its whole text is a drawing of several lines
+        raise ValueError(error.message) from None
     except JSONPathError as error:
         raise ValueError(str(error)) from None
     if not query.segments:
@@ -66,16 +75,15 @@ def compile_path(path: str) -> JSONPathQuery:
     after_root = _QUOTED.sub("", str(query)).removeprefix("$")
     if _ROOT_TO_MANY_VALUES.search(after_root):
         raise ValueError("inside a filter, $ may lead to one value only")
-    if sum(isinstance(segment, JSONPathRecursiveDescentSegment) for segment in query.segments) > 2:
+    if sum(segment.at_any_depth for segment in segments_of(query)) > 2:
         raise ValueError("it may have .. twice at most")
     return query
 
 
 def _last_names(query: JSONPathQuery) -> list[str]:
-    for segment in reversed(query.segments):
-        names = [selector.name for selector in segment.selectors if isinstance(selector, NameSelector)]
-        if names:
-            return names
+    for segment in reversed(segments_of(query)):
+        if segment.names:
+            return segment.names
     return []
 
 

@@ -18,7 +18,7 @@ _OPTIONS.log_errors = False
 _OPTIONS.never_capture = True
 
 
-def compile_pattern(pattern: str) -> "re2._Regexp":
+def compile_pattern(pattern: str) -> re2._Regexp:
     """Raises ValueError with RE2's reason."""
     try:
         return re2.compile(pattern, _OPTIONS)

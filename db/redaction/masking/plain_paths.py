@@ -9,11 +9,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from jsonpath_rfc9535 import JSONPathQuery
-from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment
-from jsonpath_rfc9535.selectors import NameSelector, WildcardSelector
 
 from ..rewriting.views import blank_escapes
 from .json_spans import key_name, value_end
+from .segments import segments_of
 
 
 class _Step(NamedTuple):
@@ -28,13 +27,14 @@ _ARRIVED: _Path = ()
 
 def _steps(query: JSONPathQuery) -> _Path | None:
     steps = []
-    for segment in query.segments:
-        at_any_depth = isinstance(segment, JSONPathRecursiveDescentSegment)
-        match segment.selectors:
-            case [WildcardSelector()]:
-                steps.append(_Step(None, at_any_depth))
-            case [NameSelector(name=name)] if '"' not in name and "\\" not in name:
-                steps.append(_Step(name, at_any_depth))
+    for segment in segments_of(query):
+        if segment.selector_count > 1:
+            return None
+        match segment.names:
+            case [] if segment.has_wildcard:
+                steps.append(_Step(None, segment.at_any_depth))
+            case [name] if '"' not in name and "\\" not in name:
+                steps.append(_Step(name, segment.at_any_depth))
             case _:
                 return None
     if steps[-1].name is None:

@@ -89,7 +89,7 @@ def is_json(text: str) -> bool:
 def _decodes(text: str) -> bool:
     try:
         _any_json.decode(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return True
 
@@ -97,7 +97,7 @@ def _decodes(text: str) -> bool:
 class View:
     """One reading of a text. Of a JSON document it is the structure; the next view has its strings."""
 
-    def __init__(self, text: str, outer: "View | None" = None) -> None:
+    def __init__(self, text: str, outer: View | None = None) -> None:
         self.text = text
         self.outer = outer
         self.is_json = outer is None and is_json(text)
@@ -111,7 +111,7 @@ class View:
         """For RE2: one byte a character, so that offsets agree. Other characters are `?`."""
         return self.text.encode("ascii", "replace")
 
-    def read_inside(self) -> "View | None":
+    def read_inside(self) -> View | None:
         """The next view, unless it would read the same."""
         parts = _split_at_escapes(self.text)
         escapes = parts[1::2]
@@ -185,7 +185,7 @@ class View:
     @cached_property
     def _shifts(self) -> list[int]:
         """For each part, how much later it starts here than in the next view."""
-        return [0, *map(sub, self._ends, self._inner_ends)]
+        return [0, *map(sub, self._ends, self._inner_ends, strict=True)]
 
     def _from_inside(self, positions: list[int]) -> list[int]:
         inner_ends, shifts = self._inner_ends, self._shifts

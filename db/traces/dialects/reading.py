@@ -59,7 +59,7 @@ class ModelRequest(msgspec.Struct, gc=False):
     def set_first_token_time(self, stated: Any, span: Span) -> None:
         try:
             seconds = datetime.fromisoformat(unquoted(stated)).timestamp()
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             return
         self.first_token_ms = seconds * 1000 - span.start_ns / 1e6
 

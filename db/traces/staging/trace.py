@@ -22,7 +22,7 @@ class Window(NamedTuple):
     start: int
     end: int
 
-    def widened(self, other: "Window") -> "Window":
+    def widened(self, other: Window) -> Window:
         return Window(min(self.start, other.start), max(self.end, other.end))
 
 

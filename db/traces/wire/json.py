@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 from opentelemetry.proto.trace.v1 import trace_pb2
@@ -12,8 +12,6 @@ from ...records.parsing import check_body_values, has_too_many_values, storable
 from ..values import Attributes
 from .limits import ITEM_TOO_COMPLEX, check_groups, check_items, check_mendable
 from .signals import ERROR_CODE, EVENT_NAME, Log, LogDetails, Origin, Resource, Span, SpanDetails
-
-Parsed = TypeVar("Parsed")
 
 _Nanoseconds = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 _MAX_DEPTH = 100  # as in protobuf
@@ -26,11 +24,11 @@ class _Part(msgspec.Struct, rename="camel", gc=False):
 
 
 class _Array(_Part):
-    values: "list[_Value] | None" = None
+    values: list[_Value] | None = None
 
 
 class _Pairs(_Part):
-    values: "list[_Pair] | None" = None
+    values: list[_Pair] | None = None
 
 
 class _Value(_Part):
@@ -107,7 +105,7 @@ _spans = msgspec.json.Decoder(_Span, strict=False)
 _logs = msgspec.json.Decoder(_Log, strict=False)
 
 
-def _parse(decoder: msgspec.json.Decoder[Parsed], data: bytes | msgspec.Raw) -> Parsed:
+def _parse[Parsed](decoder: msgspec.json.Decoder[Parsed], data: bytes | msgspec.Raw) -> Parsed:
     try:
         try:
             return decoder.decode(data)
@@ -120,7 +118,7 @@ def _parse(decoder: msgspec.json.Decoder[Parsed], data: bytes | msgspec.Raw) -> 
         raise InputError("The body is not OTLP JSON: it is nested too deeply.") from None
 
 
-def _parse_item(decoder: msgspec.json.Decoder[Parsed], data: msgspec.Raw) -> Parsed:
+def _parse_item[Parsed](decoder: msgspec.json.Decoder[Parsed], data: msgspec.Raw) -> Parsed:
     if has_too_many_values(data):
         raise TooLargeError(ITEM_TOO_COMPLEX)
     return _parse(decoder, data)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError, Message
@@ -18,7 +18,6 @@ from .limits import check_mendable
 from .outline import SpanOutline
 from .signals import ERROR_CODE, EVENT_NAME, Log, LogDetails, Origin, Resource, Span, SpanDetails
 
-Parsed = TypeVar("Parsed", bound=Message)
 _Field = descriptor_pb2.FieldDescriptorProto
 
 _MALFORMED = "The body is not an OTLP export request in protobuf."
@@ -55,7 +54,7 @@ def _mend(message: Message, strict: Any) -> None:
             setattr(message, field.name, value.decode(errors="replace").encode())
 
 
-def _parse(message_type: type[Parsed], data: bytes) -> Parsed:
+def _parse[Parsed: Message](message_type: type[Parsed], data: bytes) -> Parsed:
     """Protobuf refuses a whole message for one string that is not UTF-8, so such strings are mended."""
     try:
         framing.check_values(data, message_type.DESCRIPTOR)

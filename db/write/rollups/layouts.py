@@ -21,7 +21,7 @@ class Layout(NamedTuple):
     minutes: int = 0  # the length of its steps; 0 if it sums its span as a whole
     timed: bool = True  # whether it has histograms, which take the most time to build
 
-    def covers(self, other: "Layout") -> bool:
+    def covers(self, other: Layout) -> bool:
         return self.minutes == other.minutes and self.timed >= other.timed and self.columns >= other.columns
 
 

@@ -85,7 +85,7 @@ def _is_unclosed(cell: str) -> bool:
 class _Table:
     """Reads the rows from one that has a key's name to the end of the text, or of its string."""
 
-    def __init__(self, text: str, dialect: _Dialect, keys: "DelimitedTables") -> None:
+    def __init__(self, text: str, dialect: _Dialect, keys: DelimitedTables) -> None:
         self._text = text
         self._dialect = dialect
         self._keys = keys

@@ -39,7 +39,7 @@ class Error(msgspec.Struct, gc=False):
     message: str = ""
 
     @classmethod
-    def of(cls, span: Span) -> "Error":
+    def of(cls, span: Span) -> Error:
         """Stack traces are left out: they quote source code, and with it prompts."""
         thrown = next((fields for event, fields in reversed(span.events) if event == "exception"), {})
         kind = name(thrown.get("exception.type") or span.attributes.get("error.type"))
