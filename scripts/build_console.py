@@ -12,6 +12,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+lazy import rattler  # slow to import, and seldom needed
+
 ROOT = Path(__file__).resolve().parent.parent
 CONSOLE = ROOT / "gql" / "console"
 ASSETS = CONSOLE / "dist"
@@ -50,8 +52,6 @@ def has_suitable_node() -> bool:
 
 
 async def download_node() -> None:
-    import rattler  # slow to import, and seldom needed
-
     packages = await rattler.solve(
         ["conda-forge"],
         [f"nodejs {NODE_MAJOR}.*"],

@@ -10,6 +10,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+lazy import rattler  # slow to import, and needed once
+
 from ..errors import RoundlogError
 from ..files import locked, make_folder
 from ..settings import Settings
@@ -74,8 +76,6 @@ def find_binaries(settings: Settings, major: int | None = None, *, or_newer: boo
 
 
 async def _install(major: int, prefix: Path, cache: Path) -> None:
-    import rattler  # slow to import, and needed once
-
     packages = await rattler.solve(
         ["conda-forge"],
         [f"postgresql {major}.*"],

@@ -12,6 +12,7 @@ from ..errors import InputError, RoundlogError
 from . import citus
 from .binaries import OLDEST_MAJOR
 from .connection import MIGRATIONS, Connection, Pool, outages
+lazy from .migrator import Migrator
 
 HISTORY = "tortoise_migrations"
 _LOCK = 0x526F756E646C6F67  # "Roundlog"
@@ -48,8 +49,6 @@ async def applied_migrations(db: Connection) -> set[str]:
 
 async def tables_after(applied: Collection[str], *, by_account: bool = False) -> list[str]:
     """The tables that these migrations leave; `by_account`, only those that Citus distributes."""
-    from .migrator import Migrator
-
     models = await Migrator().models_after(applied)
     if by_account:
         models = [model for model in models if "account_id" in model.fields]
@@ -70,8 +69,6 @@ class Schema:
         self.applied = applied
 
     async def apply(self, wanted: set[str]) -> None:
-        from .migrator import Migrator
-
         await Migrator(self._client).apply(wanted - self.applied)
         self.applied = self.applied | wanted
 

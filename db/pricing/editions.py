@@ -3,15 +3,14 @@
 import re
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING
+
+lazy from genai_prices.data import providers as bundled_providers
+lazy from genai_prices.types import Provider
 
 from ..errors import InputError
 from . import spellings
 from .list_files import check_provider, read_providers
 from .listed_models import ListedModel
-
-if TYPE_CHECKING:
-    from genai_prices.types import Provider
 
 PRICE_LIST_URL = "https://genai-prices.pydantic.dev/v1/prices"
 
@@ -31,10 +30,7 @@ class Edition:
 
     @cached_property
     def _providers(self) -> dict[str, Provider]:
-        if self._data is None:
-            from genai_prices.data import providers
-        else:
-            providers = read_providers(self._data)
+        providers = bundled_providers if self._data is None else read_providers(self._data)
         return {provider.id.replace("_", "-"): provider for provider in providers}
 
     @cached_property

@@ -3,19 +3,20 @@
 import json
 import re
 from decimal import Decimal
-from typing import TYPE_CHECKING
+
+lazy from genai_prices.types import (
+    ModelInfo,
+    Provider,
+    TieredPrices,
+    _providers_from_raw,  # the library's public way in is a download
+)
 
 from ..errors import InputError
-
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, Provider, TieredPrices
 
 _MAX_RATE = 10**9
 
 
 def read_providers(data: bytes) -> list[Provider]:
-    from genai_prices.types import _providers_from_raw  # the library's public way in is a download
-
     try:
         document = json.loads(data, parse_float=Decimal)
         providers = document["providers"] if isinstance(document, dict) else document

@@ -2,12 +2,10 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import TYPE_CHECKING
+
+lazy from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 
 from .rates import Rates
-
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 
 _RATE_NAMES = {
     "input_mtok": "input",

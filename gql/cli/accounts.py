@@ -1,7 +1,7 @@
 """`roundlog account` and `roundlog token`."""
 
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,9 +11,9 @@ from .connecting import with_database
 from .durations import parse_duration
 from .inputs import AccountName
 from .terminal import print_table, progress, say, to_the_minute
-
-if TYPE_CHECKING:
-    from ...db.models import Account, Token
+lazy from ...db.models import Account, Token
+lazy from ...db.write import accounts, deletion
+lazy from ...db.write.accounts import get_account
 
 account_app = typer.Typer(help="Accounts. Nothing crosses from one to another.", no_args_is_help=True)
 token_app = typer.Typer(help="Tokens for people, apps and the assistant's runtime.", no_args_is_help=True)
@@ -27,8 +27,6 @@ async def create_account(
     name: Annotated[str, typer.Argument(help="A name that no other account has.")],
 ) -> None:
     """Create an account."""
-    from ...db.write import accounts
-
     account = await accounts.create_account(name)
     say(f"Created the account {account.name}.")
 
@@ -37,8 +35,6 @@ async def create_account(
 @with_database
 async def list_accounts() -> None:
     """List the accounts."""
-    from ...db.models import Account
-
     accounts = await Account.all().order_by("id")
     rows = [(account.id, account.name, to_the_minute(account.created_at)) for account in accounts]
     print_table(["ID", "NAME", "CREATED (UTC)"], rows)
@@ -51,8 +47,6 @@ async def delete_account(
     yes: Annotated[bool, typer.Option("--yes", help="Confirm it. It cannot be undone.")] = False,
 ) -> None:
     """Delete an account with all its records, tokens, rules and prices."""
-    from ...db.write import accounts, deletion
-
     account = await accounts.get_account(name)
     if not yes:
         raise InputError(f"This deletes {account.name} and all that it holds, for good; add --yes to do it.")
@@ -74,16 +68,12 @@ async def create_token(
     ] = None,
 ) -> None:
     """Create a token and print it. Only its hash is stored."""
-    from ...db.write import accounts
-
     lifetime = None if expires is None else parse_duration("--expires", expires)
     found = await accounts.get_account(account)
     print(await accounts.create_token(found, role, name, lifetime))
 
 
 async def _chosen_account(name: str | None) -> Account | None:
-    from ...db.write.accounts import get_account
-
     if name is None:
         return None
     return await get_account(name)
@@ -108,8 +98,6 @@ def _token_line(token: Token) -> list[object]:
 @with_database
 async def list_tokens(account: _AnyAccount = None) -> None:
     """List the tokens, without their secrets."""
-    from ...db.write import accounts
-
     tokens = await accounts.list_tokens(await _chosen_account(account))
     print_table(["ID", "ACCOUNT", "ROLE", "NAME", "CREATED (UTC)", "STATE"], map(_token_line, tokens))
 
@@ -121,7 +109,5 @@ async def revoke_token(
     account: _AnyAccount = None,
 ) -> None:
     """Revoke a token. A running server refuses it within 2 seconds."""
-    from ...db.write import accounts
-
     token = await accounts.revoke_token(which.strip(), await _chosen_account(account))
     say(f"Revoked the token {token.name} of the account {token.account.name}.")

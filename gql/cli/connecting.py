@@ -5,18 +5,23 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any
+lazy import ssl
+
+lazy import asyncpg
+lazy import uvloop
+lazy from tortoise.exceptions import OperationalError, TransactionManagementError
 
 from ...db.errors import InputError, RoundlogError, UnavailableError
+lazy from ...db.postgres.connection import connected, ping
+lazy from ...db.postgres.embedded import database, private_database, private_database_exists
+lazy from ...db.postgres.migrate import migrate
+lazy from ...db.redaction.credentials import scrub
+lazy from ...db.settings import load_settings
 
 DATABASE_SETTINGS = ("ROUNDLOG_DATABASE_URL", "ROUNDLOG_REPLICA_URL")
 
 
 async def _reach_database() -> None:
-    import ssl
-
-    from ...db.postgres.connection import ping
-    from ...db.redaction.credentials import scrub
-
     try:
         await ping(seconds=None)  # the URL's `connect_timeout` applies
     except UnavailableError as error:
@@ -42,13 +47,6 @@ def _database_says(error: BaseException) -> RoundlogError:
 
 
 def run_on[Result](url: str, work: Callable[[], Awaitable[Result]], *, migrated: bool = True) -> Result:
-    import asyncpg
-    import uvloop
-    from tortoise.exceptions import OperationalError, TransactionManagementError
-
-    from ...db.postgres.connection import connected
-    from ...db.postgres.migrate import migrate
-
     async def run() -> Result:
         async with connected(url):
             await _reach_database()
@@ -76,9 +74,6 @@ def ignore_settings(*prefixes: str) -> None:
 @contextmanager
 def demo_database() -> Iterator[None]:
     """While the block runs, the settings name the demo's database and no other."""
-    from ...db.postgres.embedded import private_database, private_database_exists
-    from ...db.settings import load_settings
-
     ignore_settings(*DATABASE_SETTINGS)
     settings = load_settings()
     if not private_database_exists(settings, "demo"):
@@ -93,9 +88,6 @@ def with_database[**P](command: Callable[P, Coroutine[Any, Any, None]]) -> Calla
 
     @wraps(command)
     def run(*args: P.args, **kwargs: P.kwargs) -> None:
-        from ...db.postgres.embedded import database
-        from ...db.settings import load_settings
-
         with database(load_settings()) as url:
             run_on(url, lambda: command(*args, **kwargs))
 

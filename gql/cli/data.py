@@ -4,7 +4,7 @@ import sys
 from contextlib import AbstractContextManager, nullcontext
 from enum import StrEnum
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import IO, Annotated
 
 import typer
 
@@ -13,10 +13,14 @@ from ...db.errors import InputError
 from .connecting import with_database
 from .inputs import AccountName, Conversation, Visitor, subject_of
 from .terminal import progress, say
-
-if TYPE_CHECKING:
-    from ...db.write.accounts import Caller
-    from ...db.write.reach import Subject
+lazy from ...db.files import written_whole
+lazy from ...db.traces.staging import upkeep
+lazy from ...db.write import reach
+lazy from ...db.write.accounts import Caller, get_account
+lazy from ...db.write.reach import Subject
+lazy from ..export import FORMATS, LISTS, Export
+lazy from ..export.records import export_records
+lazy from .importer import import_file
 
 app = typer.Typer()
 
@@ -35,9 +39,6 @@ async def import_records(
     file: Annotated[Path, typer.Argument(help="Native records as JSON Lines in UTF-8.")],
 ) -> None:
     """Import native records. Importing a file again changes nothing."""
-    from ...db.write.accounts import get_account
-    from .importer import import_file
-
     account_id = (await get_account(account)).id
     accepted = duplicates = rejected = 0
     with progress("Importing", file.stat().st_size or None) as advance:
@@ -55,8 +56,6 @@ async def import_records(
 
 
 def _destination(output: Path | None) -> AbstractContextManager[IO[bytes]]:
-    from ...db.files import written_whole
-
     if output:
         return written_whole(output)
     return nullcontext(sys.stdout.buffer)
@@ -76,8 +75,6 @@ def _format_of(name: str, format: Format | None, output: Path | None) -> str:
 async def _export_list(
     caller: Caller, name: str, format: str, filter: str | None, output: Path | None
 ) -> None:
-    from ..export import FORMATS, LISTS, Export
-
     if name not in LISTS:
         raise InputError(f"LIST must be one of {', '.join(LISTS)}.")
     if format not in FORMATS:
@@ -91,10 +88,6 @@ async def _export_list(
 
 
 async def _export_person(caller: Caller, subject: Subject, output: Path | None) -> None:
-    from ...db.traces.staging import upkeep
-    from ...db.write import reach
-    from ..export.records import export_records
-
     reached = await reach.find(caller.account_id, subject, upkeep)
     records = reached.records()
     if not records:
@@ -133,8 +126,6 @@ async def export(
     conversation: Conversation = None,
 ) -> None:
     """Export a list, or all the records that erasing a visitor or a conversation would reach."""
-    from ...db.write.accounts import Caller, get_account
-
     found = await get_account(account)
     caller = Caller(found.id, found.name, "export", Role.MEMBER if as_member else Role.ADMIN)
     chosen = _format_of(name, format, output)

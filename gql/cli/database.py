@@ -7,6 +7,9 @@ import typer
 
 from .connecting import run_on, with_database
 from .terminal import say
+lazy from ...db.postgres import backups, migrate
+lazy from ...db.postgres.embedded import database
+lazy from ...db.settings import load_settings
 
 app = typer.Typer()
 
@@ -16,10 +19,6 @@ def backup(
     file: Annotated[Path, typer.Argument(help="Where to write it.")],
 ) -> None:
     """Back up all accounts as of one moment. A server can keep running."""
-    from ...db.postgres import backups
-    from ...db.postgres.embedded import database
-    from ...db.settings import load_settings
-
     with database(load_settings()) as url:
         run_on(url, lambda: backups.back_up(file), migrated=False)
     say(f"Wrote {file}.")
@@ -28,10 +27,6 @@ def backup(
 @app.command()
 def restore(file: Annotated[Path, typer.Argument(help="A file that `roundlog backup` wrote.")]) -> None:
     """Restore a backup into a database that has no accounts yet."""
-    from ...db.postgres import backups
-    from ...db.postgres.embedded import database
-    from ...db.settings import load_settings
-
     settings = load_settings()
     with database(settings) as url:
         run_on(url, lambda: backups.restore(settings, file), migrated=False)
@@ -42,7 +37,5 @@ def restore(file: Annotated[Path, typer.Argument(help="A file that `roundlog bac
 @with_database
 async def distribute() -> None:
     """Spread the tables over a Citus cluster, by account."""
-    from ...db.postgres.migrate import distribute
-
-    count = await distribute()
+    count = await migrate.distribute()
     say(f"Distributed {count} tables by account." if count else "The tables are distributed already.")

@@ -1,14 +1,12 @@
 """The options and the reading of files that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ...db.errors import InputError
-
-if TYPE_CHECKING:
-    from ...db.write.reach import Subject
+lazy from ...db.write.reach import By, Subject
 
 AccountName = Annotated[str, typer.Option("--account", help="The account's name.", show_default=False)]
 Visitor = Annotated[str | None, typer.Option(help="A visitor's id.")]
@@ -17,8 +15,6 @@ Conversation = Annotated[str | None, typer.Option(help="A conversation's id.")]
 
 def subject_of(**ids: str | None) -> Subject:
     """The keywords are the options' names."""
-    from ...db.write.reach import By, Subject
-
     given = [Subject(By(option), id) for option, id in ids.items() if id]
     if len(given) != 1:
         *others, last = [f"--{option}" for option in ids]

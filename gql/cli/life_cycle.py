@@ -11,6 +11,10 @@ from .connecting import with_database
 from .durations import parse_duration
 from .inputs import AccountName, Conversation, Visitor, subject_of
 from .terminal import progress, say, to_the_minute
+lazy from ...db.models import Account
+lazy from ...db.traces.staging import upkeep
+lazy from ...db.write import accounts, deletion, erasure, reach, retention
+lazy from ...db.write.rollups.upkeep import build_all
 
 app = typer.Typer()
 retention_app = typer.Typer(help="How long an account keeps texts.", no_args_is_help=True)
@@ -32,9 +36,6 @@ async def erase(
     record: Annotated[str | None, typer.Option(help=_RECORD)] = None,
 ) -> None:
     """Remove a person's texts and ids for good. Counts and costs stay."""
-    from ...db.traces.staging import upkeep
-    from ...db.write import accounts, erasure, reach
-
     subject = subject_of(visitor=visitor, conversation=conversation, record=record)
     account_id = (await accounts.get_account(account)).id
     reached = await reach.find(account_id, subject, upkeep)
@@ -53,9 +54,6 @@ async def delete(
     yes: Annotated[bool, typer.Option("--yes", help="Without this, it only shows what would go.")] = False,
 ) -> None:
     """Delete a wrong record with its parts. Totals and statistics follow."""
-    from ...db.traces.staging import upkeep
-    from ...db.write import accounts, deletion, reach
-
     account_id = (await accounts.get_account(account)).id
     reached = await reach.find(account_id, reach.Subject(reach.By.RECORD, record), upkeep, deletion.SPARED)
     counts = reached.counts()
@@ -77,8 +75,6 @@ async def set_retention(
     texts: Annotated[str, typer.Option(help="How long, such as 90d, 26w or 2y.", show_default=False)],
 ) -> None:
     """Erase the texts of records once they are this old. Counts and costs stay."""
-    from ...db.write import accounts, retention
-
     duration = parse_duration("--texts", texts)
     if duration % timedelta(days=1):
         raise InputError("--texts must be a whole number of days.")
@@ -96,8 +92,6 @@ def _days(count: int) -> str:
 @with_database
 async def show_retention(account: AccountName) -> None:
     """Print how long texts are kept."""
-    from ...db.write import accounts
-
     found = await accounts.get_account(account)
     if found.text_days is None:
         print("Texts are kept for ever.")
@@ -111,8 +105,6 @@ async def show_retention(account: AccountName) -> None:
 @with_database
 async def end_retention(account: AccountName) -> None:
     """Keep texts for ever. Those that are erased do not come back."""
-    from ...db.write import accounts, retention
-
     found = await accounts.get_account(account)
     await retention.set_retention(found.id, None)
     say("Texts are kept for ever.")
@@ -122,11 +114,6 @@ async def end_retention(account: AccountName) -> None:
 @with_database
 async def purge() -> None:
     """Run retention and complete the rollups now. A server does both by itself."""
-    from ...db.models import Account
-    from ...db.traces.staging import upkeep
-    from ...db.write import retention
-    from ...db.write.rollups.upkeep import build_all
-
     with progress("Purging", None) as advance:
         purged = await retention.purge(upkeep, advance)
         for account in await Account.all().only("id"):

@@ -1,8 +1,9 @@
-"""The entry point. Each command imports what it needs when it runs, so that `--help` is quick."""
+"""The entry point. The commands' imports are lazy, so that `--help` is quick."""
 
 import io
 import sys
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -33,8 +34,6 @@ app.add_typer(database.app)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(f"roundlog {version('roundlog')}")
         raise typer.Exit
 

@@ -3,19 +3,25 @@
 from collections.abc import Callable
 from datetime import UTC, date, datetime, time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import httpx2
 
 from ...db.errors import InputError, UnavailableError
 from ...db.money import plain
 from .connecting import with_database
 from .inputs import AccountName, read_text
 from .terminal import print_table, print_text, progress, say
-
-if TYPE_CHECKING:
-    from ...db.pricing import Edition
-    from ...db.write.repricing import Differences
+lazy from ...db import models
+lazy from ...db.models import Account
+lazy from ...db.pricing import PRICE_LIST_URL, Edition, PriceList, parse_prices
+lazy from ...db.queries.statistics.unpriced import unpriced_models
+lazy from ...db.records.policy import preparer_for, public_prices
+lazy from ...db.redaction.masking import parse_rules
+lazy from ...db.write import repricing
+lazy from ...db.write.accounts import get_account
+lazy from ...db.write.repricing import Differences
 
 masking_app = typer.Typer(help="Rules that mask what the customer's API answered.", no_args_is_help=True)
 prices_app = typer.Typer(help="An account's own prices, and the public price list.", no_args_is_help=True)
@@ -24,9 +30,6 @@ _Toml = Annotated[Path, typer.Argument(help="A TOML file. It replaces what was s
 
 
 async def _set(account: str, column: str, file: Path, parse: Callable[[str], object]) -> None:
-    from ...db.models import Account
-    from ...db.write.accounts import get_account
-
     found = await get_account(account)
     text = read_text(file)
     try:
@@ -38,8 +41,6 @@ async def _set(account: str, column: str, file: Path, parse: Callable[[str], obj
 
 
 async def _show(account: str, column: str, when_empty: str) -> None:
-    from ...db.write.accounts import get_account
-
     found = await get_account(account)
     text = getattr(found, column).rstrip()
     if text:
@@ -52,8 +53,6 @@ async def _show(account: str, column: str, when_empty: str) -> None:
 @with_database
 async def set_masking(account: AccountName, file: _Toml) -> None:
     """Set an account's masking rules."""
-    from ...db.redaction.masking import parse_rules
-
     await _set(account, "masking", file, parse_rules)
 
 
@@ -68,8 +67,6 @@ async def show_masking(account: AccountName) -> None:
 @with_database
 async def set_prices(account: AccountName, file: _Toml) -> None:
     """Set an account's own prices, which go before the public list."""
-    from ...db.pricing import parse_prices
-
     await _set(account, "prices", file, parse_prices)
     say("`roundlog prices reprice` applies it to stored attempts.")
 
@@ -84,8 +81,6 @@ def _describe(edition: Edition) -> str:
 @with_database
 async def show_prices(account: AccountName) -> None:
     """Print an account's own prices, and the date of the public list."""
-    from ...db.records.policy import public_prices
-
     await _show(account, "prices", "This account has no prices of its own.")
     public = await public_prices()
     say(f"The public list is {_describe(public.editions[0])}.")
@@ -114,10 +109,6 @@ async def reprice(
     yes: Annotated[bool, typer.Option("--yes", help="Save the new costs.")] = False,
 ) -> None:
     """Price stored attempts again, each at its own day's rates. Without --yes, show what would change."""
-    from ...db.records.policy import preparer_for
-    from ...db.write import repricing
-    from ...db.write.accounts import get_account
-
     start = done_to = _start_of(day)
     found = await get_account(account)
     preparer = await preparer_for(found.id)
@@ -146,17 +137,12 @@ async def reprice(
 @with_database
 async def unpriced(account: AccountName) -> None:
     """List the models whose attempts used tokens and found no price."""
-    from ...db.queries.statistics.unpriced import unpriced_models
-    from ...db.write.accounts import get_account
-
     found = await get_account(account)
     rows = await unpriced_models(found.id)
     print_table(["PROVIDER", "MODEL", "ATTEMPTS", "LAST DAY (UTC)"], rows)
 
 
 def _download(url: str) -> bytes:
-    import httpx2
-
     try:
         return httpx2.get(url, follow_redirects=True, timeout=30).raise_for_status().content
     except httpx2.HTTPError as error:
@@ -170,9 +156,6 @@ async def refresh(
     file: Annotated[Path | None, typer.Argument(help="A saved copy of genai-prices' data file.")] = None,
 ) -> None:
     """Load the newest public price list, for all accounts. Without FILE it is downloaded."""
-    from ...db import models
-    from ...db.pricing import PRICE_LIST_URL, Edition, PriceList
-
     data = file.read_bytes() if file else _download(PRICE_LIST_URL)
     edition = Edition(data, datetime.now(UTC).date())
     count = edition.check()

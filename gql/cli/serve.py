@@ -9,15 +9,21 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy import uvicorn
+lazy from starlette.applications import Starlette
+lazy from uvicorn.supervisors import Multiprocess
 
 from ...db.errors import InputError
 from .connecting import DATABASE_SETTINGS, ignore_settings, run_on
-
-if TYPE_CHECKING:
-    from starlette.applications import Starlette
+lazy from ...db.postgres.connection import ping
+lazy from ...db.postgres.embedded import database, private_database
+lazy from ...db.settings import load_settings
+lazy from ..server.app import create_app  # only in the processes that serve
+lazy from ..server.sign_in import SignInCodes
+lazy from .demo import prepare_demo
 
 app = typer.Typer()
 
@@ -61,15 +67,10 @@ def _reserve_for_grpc(stack: ExitStack, host: str, port: int) -> str:
 
 
 def _create_app(**options: Any) -> Starlette:
-    from ..server.app import create_app  # only in the processes that serve
-
     return create_app(**options)
 
 
 def _run(listener: socket.socket, url: str, workers: int, **app_options: Any) -> None:
-    import uvicorn
-    from uvicorn.supervisors import Multiprocess
-
     os.environ["ROUNDLOG_DATABASE_URL"] = url
     config = uvicorn.Config(
         partial(_create_app, **app_options),
@@ -100,11 +101,6 @@ def _run(listener: socket.socket, url: str, workers: int, **app_options: Any) ->
 @app.command()
 def demo(port: _Port = 8000) -> None:
     """Serve a month of made-up data, with a link that signs you in. It never touches real data."""
-    from ...db.postgres.embedded import private_database
-    from ...db.settings import load_settings
-    from ..server.sign_in import SignInCodes
-    from .demo import prepare_demo
-
     ignore_settings(*DATABASE_SETTINGS, "ROUNDLOG_OIDC_")
     os.environ.setdefault("ROUNDLOG_LOG_LEVEL", "warning")
     settings = load_settings()
@@ -134,10 +130,6 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, max=64, help="Server processes.")] = 1,
 ) -> None:
     """Migrate the database and serve the console and the API."""
-    from ...db.postgres.connection import ping
-    from ...db.postgres.embedded import database
-    from ...db.settings import load_settings
-
     settings = load_settings()
     with ExitStack() as stack:
         listener = _listen(stack, host, port)

@@ -5,6 +5,9 @@ import typer
 from .connecting import with_database
 from .inputs import AccountName
 from .terminal import print_table, printable, say, to_the_minute
+lazy from ...db.queries.reader import Reader
+lazy from ...db.queries.sources import read_sources
+lazy from ...db.write.accounts import get_account
 
 app = typer.Typer()
 
@@ -13,10 +16,6 @@ app = typer.Typer()
 @with_database
 async def sources(account: AccountName) -> None:
     """Show what has sent traces in the last seven days, and what is wrong with them."""
-    from ...db.queries.reader import Reader
-    from ...db.queries.sources import read_sources
-    from ...db.write.accounts import get_account
-
     account_id = (await get_account(account)).id
     found = await read_sources(Reader(account_id, columns=lambda table: frozenset()))
     if not found:

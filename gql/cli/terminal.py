@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
+lazy from rich.console import Console
+lazy from rich.progress import Progress
+
 
 def _printable_char(char: str) -> str:
     if char.isprintable():
@@ -44,9 +47,6 @@ def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 @contextmanager
 def progress(description: str, total: float | None) -> Iterator[Callable[[float], None]]:
     """Yields a function that advances the bar, which is drawn only on a terminal."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     console = Console(stderr=True)
     with Progress(console=console, disable=not sys.stderr.isatty(), redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)

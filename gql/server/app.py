@@ -38,6 +38,7 @@ from .prometheus import prometheus
 from .responses import error_response, json_response
 from .sign_in import SignInCodes, describe_provider, redeem_code
 from .workers import exit_with_parent, running_workers
+lazy from .grpc import Collector, serving_grpc  # its library takes time and memory
 
 RETENTION_SECONDS = 3600
 
@@ -131,8 +132,6 @@ async def _running(
         intake = Intake(workers, per_account)
         ingest_gate = Gate(running=8, admitted=512, max_body=MAX_BODY_BYTES)  # only gRPC's reads take turns
         if grpc_address:
-            from .grpc import Collector, serving_grpc  # its library takes time and memory
-
             await enter(serving_grpc(grpc_address, Collector(authenticator, ingest_gate, intake)))
         gc.freeze()
         gc.set_threshold(20_000)

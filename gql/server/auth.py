@@ -4,7 +4,6 @@ import asyncio
 import logging
 import re
 import time
-from typing import TYPE_CHECKING
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -15,9 +14,7 @@ from ...db.postgres.connection import CONNECT_SECONDS, outages
 from ...db.settings import Settings
 from ...db.write.accounts import TOKEN_PREFIX, Caller, find_account, find_caller
 from .refusals import NoAccessError, RefusedError
-
-if TYPE_CHECKING:
-    from .oidc import Oidc
+lazy from .oidc import Oidc  # its libraries take time and memory
 
 READERS = (Role.ADMIN, Role.MEMBER)
 WRITERS = (Role.INGEST,)
@@ -74,8 +71,6 @@ class Authenticator:
         self._since = 0.0
         self._oidc = None
         if settings.oidc_issuer:
-            from .oidc import Oidc  # its libraries take time and memory
-
             self._oidc = Oidc(settings)
 
     async def provider_origins(self) -> list[str]:

@@ -13,6 +13,7 @@ from ...db.records.policy import preparer_for
 from ...db.records.prepare import Preparer
 from .bodies import JSON, Body
 from .workers import portable
+lazy from ...db.traces import intake  # only the workers need it
 
 Content = Literal["records", "traces", "logs"]
 
@@ -49,16 +50,12 @@ def _read_records(preparer: Preparer, upload: Upload) -> native.Request:
 
 
 def _read_otlp(preparer: Preparer, upload: Upload) -> Any:
-    from ...db.traces import intake  # only the workers need it
-
     assert upload.content != "records"
     body = upload.body.inflated(MAX_BODY_BYTES)
     return intake.read(preparer, upload.content, body, as_json=upload.media_type == JSON)
 
 
 async def _commit_otlp(preparer: Preparer, requests: list[Any]) -> Sequence[bytes]:
-    from ...db.traces import intake
-
     return await intake.commit(preparer, requests)
 
 

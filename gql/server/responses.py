@@ -12,6 +12,7 @@ from starlette.responses import Response
 from ...db.errors import ForbiddenError, InputError, TooLargeError, UnavailableError
 from ..errors import Code, internal_message
 from .bodies import JSON, media_type
+lazy from ...db.traces.wire.status import encode_status  # rarely needed in this process
 
 GRAPHQL_JSON = "application/graphql-response+json"
 PROTOBUF = "application/x-protobuf"
@@ -76,8 +77,6 @@ def error_response(request: Request, error: Exception) -> Response:
         result = graphql_error(message, _CODES.get(status, Code.BAD_USER_INPUT))
         return json_response(result, status, headers, graphql_type(request))
     if path in OTLP_PATHS:
-        from ...db.traces.wire.status import encode_status  # rarely needed in this process
-
         as_json = media_type(request) != PROTOBUF
         body = encode_status(status, message, as_json=as_json)
         return Response(body, status, headers, JSON if as_json else PROTOBUF)
