@@ -17,7 +17,7 @@ from tests.harness import ROOT, Account, Server
 CLIENTS = Path(__file__).parent
 EXAMPLES = ROOT / "examples"
 
-_OLDEST_NODE = 20
+_OLDEST_NODE = 26
 _CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
 _CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
