@@ -10,7 +10,7 @@ from typing import Any
 from bench.client import Read, Running, free_port, running
 from bench.product import Database
 
-_PACKAGE = "postgraphile@5.0.0-rc.3"
+_PACKAGE = "postgraphile@5.3.0"
 # The tables have no foreign keys, and PostGraphile does not recognise their partial indexes.
 _LINKS = {
     "call": "(account_id, group_id) references round (account_id, id)|@foreignFieldName calls",
@@ -67,7 +67,7 @@ READS = {
 
 @contextmanager
 def serving(peers: Path, database: Database) -> Iterator[Running]:
-    folder, port = peers / "postgraphile", free_port()
+    folder, port = peers / _PACKAGE, free_port()  # by version, so that an older install is not reused
     program = folder / "node_modules/.bin/postgraphile"
     if not program.exists():
         subprocess.run(["npm", "install", "--silent", "--prefix", folder, _PACKAGE], check=True)
