@@ -1,5 +1,6 @@
 """The console and GraphiQL: two pages and their assets, as scripts/build_console.py makes them."""
 
+import secrets
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
@@ -13,9 +14,10 @@ BUILT = Path(__file__).resolve().parent.parent / "console" / "dist"
 
 _NOT_BUILT = "The console is not built yet. Run scripts/install in the checkout, then load this page again."
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self' data:;"
-    " base-uri 'none'; form-action 'none'; frame-ancestors 'none'; connect-src"
+    "default-src 'none'; script-src 'self'; style-src {styles}; img-src 'self' data:; font-src 'self' data:;"
+    " base-uri 'none'; form-action 'none'; frame-ancestors 'none'; connect-src {connections}"
 )
+_NONCE_PLACEHOLDER = b"STYLE_NONCE"  # in GraphiQL's page, whose editor makes <style> elements
 
 
 async def _page(request: Request, name: str) -> Response:
@@ -23,8 +25,13 @@ async def _page(request: Request, name: str) -> Response:
         html = (BUILT / name).read_bytes()
     except FileNotFoundError:
         return PlainTextResponse(_NOT_BUILT, 503)
+    styles = "'self'"
+    if _NONCE_PLACEHOLDER in html:
+        nonce = secrets.token_urlsafe(16)
+        html = html.replace(_NONCE_PLACEHOLDER, nonce.encode())
+        styles += f" 'nonce-{nonce}'"
     origins = await request.state.authenticator.provider_origins()
-    policy = " ".join([_POLICY, "'self'", *origins])
+    policy = _POLICY.format(styles=styles, connections=" ".join(["'self'", *origins]))
     return HTMLResponse(html, headers={"Content-Security-Policy": policy, "Referrer-Policy": "no-referrer"})
 
 

@@ -226,6 +226,21 @@ def test_the_first_load_is_small_cacheable_and_under_a_strict_policy(visit, acco
         assert "unsafe" not in headers["content-security-policy"]
 
 
+def test_only_graphiql_gets_a_nonce_which_is_for_styles_and_new_each_time(browser, account):
+    def load(path):
+        return account.server.http.get(path, headers={"Accept": "text/html"})
+
+    nonces = set()
+    for page in (load("/graphql"), load("/graphql")):
+        [nonce] = re.findall(r'nonce="([^"]+)"', page.text)
+        directives = page.headers["content-security-policy"].split("; ")
+        assert [text for text in directives if "nonce" in text] == [f"style-src 'self' 'nonce-{nonce}'"]
+        nonces.add(nonce)
+
+    assert len(nonces) == 2
+    assert "nonce" not in load("/").headers["content-security-policy"]
+
+
 def test_each_german_text_is_used_and_keeps_its_placeholders():
     code = "".join(path.read_text() for path in CONSOLE.glob("src/**/*.ts*"))
     for english, german in json.loads((CONSOLE / "src" / "text" / "de.json").read_text()).items():

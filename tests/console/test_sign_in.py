@@ -64,7 +64,7 @@ def test_signing_out_ends_every_tab_and_leaves_nothing_typed(visit, account):
     page.get_by_label("Notes").fill("an unsaved note")
     graphiql = person.context.new_page()
     graphiql.goto(f"{person.url}/graphql")
-    graphiql.locator(".graphiql-query-editor .CodeMirror").click()
+    graphiql.locator(".graphiql-query-editor .monaco-editor").click()
     graphiql.keyboard.type("# a private question")
     graphiql.wait_for_function("() => JSON.stringify({ ...localStorage }).includes('private question')")
 

@@ -1,6 +1,8 @@
-// The page at /graphql. GraphiQL stays at version 4: later ones need inline styles, which the policy forbids.
+// The page at /graphql.
+import "./editorStyles";
+import { createTransport } from "@graphiql/toolkit";
 import { GraphiQL } from "graphiql";
-import { postJson, send } from "./api";
+import { send } from "./api";
 import { endSession, type Session, storedSession } from "./session/session";
 import { start } from "./start";
 import { nameOf } from "./text/names";
@@ -14,15 +16,12 @@ const questions = import.meta.glob<string>("../../../examples/questions/*.graphq
   eager: true,
 });
 
-// GraphiQL's dialogs add inline styles to stop the page from scrolling. The content security policy forbids
-// those, and this page does not scroll, so they are left out.
-const appendToHead = document.head.appendChild.bind(document.head);
-document.head.appendChild = (node) => (node instanceof HTMLStyleElement ? node : appendToHead(node));
-
-async function fetcher(operation: unknown, options?: { headers?: Record<string, unknown> }) {
-  const headers = { "Content-Type": "application/json", ...options?.headers };
-  return (await send("graphql", { ...postJson(operation), headers })).json();
-}
+const transport = createTransport({
+  url: "graphql",
+  fetch: (url, init) => send(String(url), init),
+  supportedMethods: ["POST"],
+  enableIncrementalDelivery: false,
+});
 
 /** GraphiQL saves with a delay, which must not bring typed queries back after a sign-out. */
 function storageOf(session: Session) {
@@ -43,19 +42,20 @@ function storageOf(session: Session) {
 
 start((session) => (
   <GraphiQL
-    fetcher={fetcher}
+    transport={transport}
     storage={storageOf(session)}
     defaultTabs={Object.values(questions).map((query) => ({ query }))}
     defaultEditorToolsVisibility={false}
-  >
-    <GraphiQL.Logo>
-      <a href="./">{t("Console")}</a>
-      <span>
-        {session.viewer.account}, {nameOf(session.viewer.role)}
-      </span>
-      <button type="button" onClick={() => endSession("signed out")}>
-        {t("Sign out")}
-      </button>
-    </GraphiQL.Logo>
-  </GraphiQL>
+    brand={
+      <div className="graphiql-logo">
+        <a href="./">{t("Console")}</a>
+        <span>
+          {session.viewer.account}, {nameOf(session.viewer.role)}
+        </span>
+        <button type="button" onClick={() => endSession("signed out")}>
+          {t("Sign out")}
+        </button>
+      </div>
+    }
+  />
 ));
