@@ -13,7 +13,7 @@ from bench.client import Client, Read, Running, free_port, running
 from bench.data import END, RARE, START, Rating
 from bench.product import Database
 
-_PACKAGES = ["arize-phoenix[pg]==20.26.*", "opentelemetry-sdk<1.46"]
+_VERSION = "23.7.0"
 # Freezes what start-up allocated, as Roundlog does.
 _MAIN = """
 import gc, sys, uvicorn
@@ -95,17 +95,15 @@ def _install(folder: Path) -> Path:
     python = folder / "bin/python"
     if not (folder / "bin/phoenix").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", *_PACKAGES], check=True)
-    [grpc] = folder.glob("lib/*/site-packages/phoenix/server/grpc_server.py")
-    source = grpc.read_text().replace("[::]:", "127.0.0.1:")  # it would listen on every address
-    grpc.unlink()  # an installer may have linked it to its cache
-    grpc.write_text(source)
+        subprocess.run(
+            [python, "-m", "pip", "install", "--quiet", f"arize-phoenix[pg]=={_VERSION}"], check=True
+        )
     return python
 
 
 @contextmanager
 def serving(peers: Path, database: Database) -> Iterator[Running]:
-    python, port = _install(peers / "phoenix"), free_port()
+    python, port = _install(peers / f"phoenix-{_VERSION}"), free_port()
     if not database.sql("SELECT 1 FROM pg_database WHERE datname = 'phoenix'"):
         database.sql("CREATE DATABASE phoenix")
     settings = {
@@ -117,6 +115,7 @@ def serving(peers: Path, database: Database) -> Iterator[Running]:
         "TELEMETRY_ENABLED": "false",
         "ALLOW_EXTERNAL_RESOURCES": "false",
         "DISABLE_AGENT_ASSISTANT": "true",
+        "DISABLE_MODEL_COST_AUTO_UPDATE": "true",
         "ENABLE_MCP_SERVER": "false",
     }
     environment = os.environ | {f"PHOENIX_{name}": str(value) for name, value in settings.items()}
