@@ -172,8 +172,8 @@ def hours_ago(hours):
 )
 def test_every_statistic_equals_a_recount(account, monkeypatch, seed, first_day, share):
     # So that these few rows get the rollups of many.
-    monkeypatch.setattr(layouts, "_SHARE_OF_ONE", share)
-    monkeypatch.setattr(layouts, "_SHARE_OF_ALL", share)
+    monkeypatch.setattr(layouts, "OF_A_DAY", layouts.Allowance(share, share))
+    monkeypatch.setattr(layouts, "OF_AN_HOUR", layouts.Allowance(share, share))
     monkeypatch.setattr(layouts, "_WORTH_AN_INDEX", 4)
     random = Random(seed)
     records = world.records(seed, first_day, rounds=120)

@@ -20,6 +20,7 @@ MAX_LABEL_VALUES = 200
 _MAX_LABEL_NAMES = 200  # with more, the span's rollups keep no label
 
 _ROLLUPS = table_of(Rollup)
+_HOUR = timedelta(hours=1)
 _DAY = timedelta(days=1)
 _SECONDS = 600  # for one statement, in place of a read's limit
 _SETTINGS = f"SET LOCAL statement_timeout = '{_SECONDS}s'; SET LOCAL work_mem = '64MB'"
@@ -67,8 +68,10 @@ class _Builder:
             await self._choose_labels()
         rows, sizes = await self._measure()
         value_counts = self._value_counts(sizes)
+        is_hour = self._span.ends_at - self._span.starts_at == _HOUR
+        chosen = await asyncio.to_thread(worthwhile, sizes, rows, is_hour=is_hour)
         planned = []
-        for layout, size in (await asyncio.to_thread(worthwhile, sizes, rows)).items():
+        for layout, size in chosen.items():
             planned.append(_Planned(new_id(), layout, size, to_index(layout, size, value_counts)))
         if planned:
             await self._insert_rows(planned)

@@ -9,11 +9,21 @@ from ...models.rollups import INDEXED_KEYS
 
 HOUR = 60
 QUARTER = 15  # fits every time zone
-_SHARE_OF_ONE = 1 / 3  # of a span's rows: so many does one of its rollups have, at most
-_SHARE_OF_ALL = 3 / 4
 _GAIN = 2  # a rollup is this many times smaller, at least, than the one that would be read in its place
 _FEW = 24  # rows; no smaller rollup would be read much faster
 _WORTH_AN_INDEX = 100  # rows
+
+
+class Allowance(NamedTuple):
+    """The most rows that a span's rollups may have, for each row of its own."""
+
+    each: float
+    together: float
+
+
+OF_A_DAY = Allowance(each=1 / 3, together=3 / 4)
+# An hour has nearly a day's combinations in far fewer rows, and is kept only briefly.
+OF_AN_HOUR = Allowance(each=2 / 3, together=2)
 
 
 class Layout(NamedTuple):
@@ -57,12 +67,13 @@ def _gainful(sizes: Mapping[Layout, int]) -> list[Layout]:
     return kept
 
 
-def worthwhile(sizes: Mapping[Layout, int], rows: int) -> dict[Layout, int]:
+def worthwhile(sizes: Mapping[Layout, int], rows: int, *, is_hour: bool) -> dict[Layout, int]:
     """Given the rows that each would have, and the span's own. The largest go until the others fit."""
+    allowance = OF_AN_HOUR if is_hour else OF_A_DAY
     sizes = _with_constants(sizes)
     smallest_first = sorted(sizes.items(), key=itemgetter(1))
-    left = {layout: size for layout, size in smallest_first if size <= rows * _SHARE_OF_ONE}
-    while sum(sizes[layout] for layout in _gainful(left)) > rows * _SHARE_OF_ALL:
+    left = {layout: size for layout, size in smallest_first if size <= rows * allowance.each}
+    while sum(sizes[layout] for layout in _gainful(left)) > rows * allowance.together:
         left.popitem()
     return {layout: sizes[layout] for layout in _gainful(left)}
 
