@@ -39,7 +39,7 @@ from .plan import ERROR_SIZE, Direct, Plan, Step
 
 Column = list[Any]
 
-_ITEMS_A_TURN = 500  # of a long list; then other requests get the event loop
+_ITEMS_A_TURN = 200  # of a long list; then other requests get the event loop
 
 
 def _each(function: Callable[..., Any], values: Iterable[Any], *rest: Any) -> Column:

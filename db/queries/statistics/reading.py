@@ -25,7 +25,7 @@ from .statement import Keys, Statement, total
 Sums = Any  # `start`, `key`, and the wanted measures and percentiles
 
 _PERCENTILES = ("duration_p50_ms", "duration_p95_ms")
-_ROWS_A_TURN = 500  # then other requests get the event loop
+_ROWS_A_TURN = 200  # then other requests get the event loop
 # Sending a long answer holds the event loop. An account's answers take turns, so those moments lie apart.
 _one_at_a_time: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
