@@ -40,6 +40,8 @@ class Loaders:
         self._cancelled = True
         for task in self._tasks:
             task.cancel()
+        self._tasks.clear()
+        self._loaders.clear()  # they refer back to this, so only a garbage collection would free their rows
 
     async def _run_batch(
         self, load: Callable[[list[str]], Awaitable[list[Any]]], keys: list[str]
