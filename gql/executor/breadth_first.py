@@ -160,9 +160,11 @@ class BreadthFirstExecutor(DepthFirstExecutor):
     async def _complete_in_turns(self, step: Step, items: list[Any]) -> list[Any]:
         completed = []
         for first in range(0, len(items), _ITEMS_A_TURN):
+            waiting_before = len(self._waiting)
             [part] = self._complete(step, step.field.type, [items[first : first + _ITEMS_A_TURN]])
             completed += part
-            await asyncio.sleep(0)
+            if len(self._waiting) == waiting_before:  # else a pause would split the loaders' batches
+                await asyncio.sleep(0)
         return completed
 
     def _info(self, step: Step) -> Any:
