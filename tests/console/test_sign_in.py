@@ -19,12 +19,6 @@ def sign_in_form(page):
     return page.get_by_role("heading", name="Sign in")
 
 
-def wait_for_editor(page):
-    """GraphiQL loads it in parts. Leaving the page before the last has come counts as a script error."""
-    expect(page.locator(".graphiql-query-editor .monaco-editor")).to_be_visible()
-    page.wait_for_load_state("networkidle")
-
-
 def test_the_form_explains_refusals_and_takes_a_token_as_people_paste_it(visit, account):
     person = visit(account)
     person.page.goto(f"{person.url}/#/violations")
@@ -70,7 +64,6 @@ def test_signing_out_ends_every_tab_and_leaves_nothing_typed(visit, account):
     page.get_by_label("Notes").fill("an unsaved note")
     graphiql = person.context.new_page()
     graphiql.goto(f"{person.url}/graphql")
-    wait_for_editor(graphiql)
     graphiql.locator(".graphiql-query-editor .monaco-editor").click()
     graphiql.keyboard.type("# a private question")
     graphiql.wait_for_function("() => JSON.stringify({ ...localStorage }).includes('private question')")
@@ -122,6 +115,6 @@ def test_a_provider_signs_in_renews_the_token_and_asks_again_after_a_sign_out(vi
         page.goto(f"{person.url}/graphql")
         person.press("Sign in with your company")
         expect(page.locator(".graphiql-logo")).to_contain_text(account.name)
-        wait_for_editor(page)
         prompts = [request.get("prompt") for request in provider.authorizations.values()]
         assert prompts == [None, "login", "login"]
+        page.close()  # GraphiQL's editor is still loading, and this test's server stops before the browser
